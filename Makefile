@@ -1,0 +1,78 @@
+# `make` builds build/normclock. `make help` lists the rest.
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PYTHON ?= python3
+VERSION := $(shell sed -n 's/^.define NORMCLOCK_VERSION "\(.*\)"/\1/p' src/normclock.h)
+
+# What the code needs is kept apart from CFLAGS, which is the builder's.
+GENERATED := $(BUILD)/generated
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+            -Wmissing-prototypes -Wformat=2 -Wvla -Wundef $(WERROR)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Isrc -I. -isystem $(GENERATED)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
+NANOPB := -lprotobuf-nanopb
+LIBS := -ldeflate -lzstd -lz
+AVX2 := -mavx2 -mbmi -mbmi2
+
+IS_X86_64 := $(filter __x86_64__,$(shell $(CC) $(CFLAGS) -dM -E - </dev/null 2>/dev/null))
+COMMAND_SOURCES := $(wildcard src/cli/*.c)
+LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES) $(if $(IS_X86_64),,%_avx2.c),$(wildcard src/*/*.c))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(GENERATED)/clocks.pb.o
+HEADERS := $(GENERATED)/clocks.pb.h $(GENERATED)/trace.pb.h $(GENERATED)/page.inc
+
+.PHONY: all clean deps help
+all: $(BUILD)/normclock $(BUILD)/libnormclock.a ## Build the command and the library
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 15
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+deps: ## Install the Debian or Ubuntu packages that are missing
+	@.ci/install-packages build test
+
+# With `make -j deps test`, nothing may start before the packages are there.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+$(GENERATED)/%.pb.h $(GENERATED)/%.pb.c: proto/%.proto proto/clocks.proto | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	nanopb_generator.py -q -I proto -D $(@D) $*.proto
+
+# The report's page, with its style and script put in, as the bytes of a C array.
+$(GENERATED)/page.inc: $(wildcard src/report/page/*)
+	@mkdir -p $(@D)
+	awk '/^@include / { file = "src/report/page/" $$2; while ((getline line < file) > 0) print line; next } 1' \
+	    src/report/page/page.html | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' > $@
+
+$(GENERATED)/%.pb.o: $(GENERATED)/%.pb.c | $(HEADERS)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/objects/%.o: %.c | $(HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) $(if $(filter %_avx2.c,$<),$(AVX2)) -c $< -o $@
+
+# Generated headers are system headers, which keeps their warnings out but also their dependencies.
+$(LIBRARY_OBJECTS): $(filter %.h,$(HEADERS))
+$(BUILD)/objects/src/report/page.o: $(GENERATED)/page.inc
+
+# One object, nanopb included, in which only the normclock_ symbols stay global.
+$(BUILD)/libnormclock.a: $(LIBRARY_OBJECTS)
+	$(CC) $(filter -m32 -L%,$(CFLAGS) $(LDFLAGS)) -r -nostdlib $^ $(NANOPB) -o $(BUILD)/normclock.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='normclock_*' --keep-global-symbol='__x86.get_pc_thunk.*' \
+	    $(BUILD)/normclock.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/normclock.o
+
+$(BUILD)/normclock: $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS)
+	$(LINK) $^ $(NANOPB) $(LIBS) -o $@
+
+-include tests/rules.mk fuzz/rules.mk bench/rules.mk packaging/rules.mk
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,0 +1,97 @@
+#include "base/faults.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* A notice reads "COUNT NOUN[s] WHAT: DETAIL; ADVICE". */
+static const struct {
+    const char *noun, *what, *advice;
+} wording[NC_CAUSES] = {
+    [NC_LOST_PACKETS] = {"packet", "lost",
+                         "this is routine in ring buffers, and --check says how to lose fewer"},
+    [NC_NO_PATH] = {"packet", "unplaced", "--check names the missing link"},
+    [NC_OUT_OF_RANGE] = {"packet", "unplaced", "--check says more"},
+    [NC_DELTA_WITHOUT_BASE] = {"packet", "unplaced",
+                               "the producer must write its snapshot before its first delta"},
+    [NC_NO_SEQUENCE_ID] = {"packet", "unplaced",
+                           "the producer must set trusted_packet_sequence_id"},
+    [NC_UNPLACED_FTRACE] = {"ftrace bundle", "unplaced", "--check says more"},
+    [NC_INVALID_SNAPSHOT] = {"snapshot", "ignored", "--check says more"},
+    [NC_OUTPUT_STEPS_BACK] = {"step", "back in the output clock",
+                              "times follow it, so choose another --clock to keep them in order"},
+    [NC_LATE_TRACE_CLOCK] = {"late change", "of trace clock",
+                             "earlier times are on the old one, so name one with --clock"},
+    [NC_UNMOVED_V8_PROFILE] = {"V8 profile event", "not moved",
+                               "their samples stay where they were"},
+    [NC_UNMOVED_PROTOVM] = {"ProtoVM packet", "not moved",
+                            "the packets that it makes stay where they were"},
+    [NC_UNMOVED_FIELD] = {"time", "inside payloads not moved", "--check says more"},
+    [NC_REMOVED_PROCESS_START] = {"process start", "removed", "the processes themselves stay"},
+    [NC_CUT_SHORT] = {"byte", "left over",
+                      "every whole packet before them is kept, and --salvage searches them too"},
+    [NC_SKIPPED_DAMAGE] = {"byte", "skipped",
+                           "deltas that may have depended on them are marked as lost"},
+};
+
+static void record_error(nc_faults *faults, normclock_status status, const char *format,
+                         va_list arguments) {
+    if (faults->status != NORMCLOCK_OK)
+        return;
+    faults->status = status;
+    (void)vsnprintf(faults->error.text, sizeof faults->error.text, format, arguments);
+    faults->error.notice = (normclock_notice){true, faults->offset, 1, faults->error.text};
+}
+
+void nc_fail(nc_faults *faults, normclock_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_error(faults, status, format, arguments);
+    va_end(arguments);
+    longjmp(*faults->escape, 1);
+}
+
+void nc_set_error(nc_faults *faults, normclock_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_error(faults, status, format, arguments);
+    va_end(arguments);
+}
+
+void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what) {
+    nc_fail(faults, NORMCLOCK_LIMIT, "past the limit of %" PRIu64 " %s", limit, what);
+}
+
+void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) {
+    nc_record *record = &faults->causes[cause];
+    if (record->notice.count++ > 0)
+        return;
+    record->notice.serious = cause != NC_LOST_PACKETS && cause != NC_REMOVED_PROCESS_START;
+    record->notice.offset = faults->offset;
+    record->notice.text = record->text;
+    faults->order[faults->seen++] = (uint8_t)cause;
+
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(record->detail, sizeof record->detail, format, arguments);
+    va_end(arguments);
+}
+
+void nc_word_notices(nc_faults *faults) {
+    for (size_t i = 0; i < faults->seen; i++) {
+        uint8_t cause = faults->order[i];
+        nc_record *record = &faults->causes[cause];
+        bool in_bytes = cause == NC_CUT_SHORT || cause == NC_SKIPPED_DAMAGE;
+        uint64_t count = in_bytes ? record->amount : record->notice.count;
+        char detail[sizeof record->detail];
+        memcpy(detail, record->detail, sizeof detail);
+        (void)snprintf(record->text, sizeof record->text, "%" PRIu64 " %s%s %s: %s; %s", count,
+                       wording[cause].noun, count == 1 ? "" : "s", wording[cause].what, detail,
+                       wording[cause].advice);
+    }
+}
+
+void nc_forget_notices(nc_faults *faults) {
+    memset(faults->causes, 0, sizeof faults->causes);
+    faults->seen = 0;
+}

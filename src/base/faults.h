@@ -1,0 +1,64 @@
+/* A job's error and its notices.
+ *
+ * An error leaves by longjmp to the public call in progress. That is safe because the library owns
+ * nothing outside its workspace, and it spares every caller a check after every step. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/basics.h"
+#include "normclock.h"
+
+typedef enum {
+    NC_LOST_PACKETS,
+    NC_NO_PATH,
+    NC_OUT_OF_RANGE,
+    NC_DELTA_WITHOUT_BASE,
+    NC_NO_SEQUENCE_ID,
+    NC_UNPLACED_FTRACE,
+    NC_INVALID_SNAPSHOT,
+    NC_OUTPUT_STEPS_BACK,
+    NC_LATE_TRACE_CLOCK,
+    NC_UNMOVED_V8_PROFILE,
+    NC_UNMOVED_PROTOVM,
+    NC_UNMOVED_FIELD,
+    NC_REMOVED_PROCESS_START,
+    NC_CUT_SHORT,
+    NC_SKIPPED_DAMAGE,
+    NC_CAUSES
+} nc_cause;
+
+enum { NC_MESSAGE_SIZE = 400 };
+
+typedef struct {
+    normclock_notice notice;
+    uint64_t amount; /* Bytes skipped, for damage. */
+    char detail[NC_MESSAGE_SIZE / 2];
+    char text[NC_MESSAGE_SIZE];
+} nc_record;
+
+typedef struct {
+    jmp_buf *escape;
+    uint64_t offset; /* Of the packet at hand. */
+    normclock_status status;
+    nc_record error;
+    nc_record causes[NC_CAUSES];
+    uint8_t order[NC_CAUSES];
+    size_t seen;
+} nc_faults;
+
+_Noreturn void nc_fail(nc_faults *faults, normclock_status status, const char *format, ...)
+    NC_PRINTF(3);
+
+/* Records an error without leaving, so that what came before it can still be written. */
+void nc_set_error(nc_faults *faults, normclock_status status, const char *format, ...) NC_PRINTF(3);
+
+_Noreturn void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what);
+
+/* Counts one occurrence. The detail of the first is kept for the message. */
+void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) NC_PRINTF(3);
+
+/* Brings each notice's text up to date with its count. */
+void nc_word_notices(nc_faults *faults);
+
+void nc_forget_notices(nc_faults *faults);

@@ -1,0 +1,75 @@
+/* A hash table from a two-part key to an index. The hash is seeded, so a trace cannot choose ids
+ * that collide, and nothing iterates over the table, so the seed never shows in the output. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct {
+    uint64_t id;
+    uint32_t scope;
+    uint32_t index_plus_one;
+} nc_map_slot;
+
+/* All zeros is an empty map. */
+typedef struct {
+    nc_map_slot *slots;
+    uint32_t mask, count;
+    uint64_t seed;
+} nc_map;
+
+NC_INLINE uint64_t nc_mix(uint64_t state, uint64_t value) {
+    uint64_t mixed = (state ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return mixed ^ mixed >> 32;
+}
+
+uint64_t nc_hash_bytes(uint64_t seed, nc_bytes bytes);
+
+NC_INLINE nc_map_slot *nc_map_probe(const nc_map *map, uint64_t id, uint32_t scope) {
+    for (uint32_t at = (uint32_t)nc_mix(nc_mix(map->seed, id), scope);; at++) {
+        nc_map_slot *slot = &map->slots[at & map->mask];
+        if ((slot->id == id && slot->scope == scope) || slot->index_plus_one == 0)
+            return slot;
+    }
+}
+
+/* NC_NONE if the key is absent. */
+NC_INLINE uint32_t nc_map_find(const nc_map *map, uint64_t id, uint32_t scope) {
+    return map->slots ? nc_map_probe(map, id, scope)->index_plus_one - 1 : NC_NONE;
+}
+
+void nc_map_put(nc_arena *arena, nc_map *map, uint64_t id, uint32_t scope, uint32_t index);
+
+/* The key's index, which becomes `fresh` if the key is new. */
+NC_INLINE uint32_t nc_map_intern(nc_arena *arena, nc_map *map, uint64_t id, uint32_t scope,
+                                 uint32_t fresh) {
+    uint32_t index = nc_map_find(map, id, scope);
+    if (NC_LIKELY(index != NC_NONE))
+        return index;
+    nc_map_put(arena, map, id, scope, fresh);
+    return fresh;
+}
+
+void nc_map_copy(nc_arena *arena, nc_map *copy, const nc_map *map);
+void nc_map_clear(nc_map *map);
+
+/* Items found by key and kept in the order of their first use. A new one is zeroed. */
+#define NC_TABLE(type)                                                                             \
+    struct {                                                                                       \
+        type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \
+        uint32_t count, capacity;                                                                  \
+        nc_map keys;                                                                               \
+        uint32_t latest; /* The index of the item that was looked up last. */                      \
+    }
+
+#define NC_ENTRY(arena, table, id, scope)                                                          \
+    ((table).latest = nc_map_intern(arena, &(table).keys, id, scope, (table).count),               \
+     NC_SLOT(arena, table, (table).latest))
+
+/* NULL if there is no such item. */
+#define NC_LOOK_UP(table, id, scope)                                                               \
+    ((__typeof__((table).at))nc_item_or_null((table).at, sizeof *(table).at,                       \
+                                             nc_map_find(&(table).keys, id, scope)))
+
+NC_INLINE void *nc_item_or_null(void *items, size_t size, uint32_t index) {
+    return index == NC_NONE ? NULL : (uint8_t *)items + index * size;
+}

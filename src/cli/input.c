@@ -1,0 +1,159 @@
+#include "cli/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/io.h"
+#include "cli/messages.h"
+
+/* Small enough to be in the second-level cache still, when the library reads it. */
+enum { BUFFER_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
+
+bool input_open(cli_input *input, const char *path) {
+    *input = (cli_input){.name = path ? path : "standard input", .end = UINT64_MAX, .spool = -1};
+    input->fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
+    if (input->fd < 0 || fstat(input->fd, &input->file) != 0 ||
+        !(input->buffer = aligned_alloc(4096, 2 * (size_t)BUFFER_SIZE))) {
+        say("%s: %s", input->name, strerror(errno));
+        return false;
+    }
+    if (S_ISCHR(input->file.st_mode) && isatty(input->fd)) {
+        say("a trace is not read from a terminal; name a FILE or pipe one in, or see --help");
+        return false;
+    }
+    input->replay = input->buffer + BUFFER_SIZE;
+    /* Files in /proc claim to be empty, and cannot be read twice. */
+    off_t origin = S_ISREG(input->file.st_mode) && input->file.st_size > 0
+                       ? lseek(input->fd, 0, SEEK_CUR)
+                       : -1;
+    input->can_seek = origin >= 0;
+    input->origin = input->can_seek ? (uint64_t)origin : 0;
+    if (S_ISFIFO(input->file.st_mode))
+        widen_pipe(input->fd);
+    return true;
+}
+
+void input_close(cli_input *input) {
+    free(input->buffer);
+    if (input->spool >= 0)
+        close(input->spool);
+}
+
+static const char *spool_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+static bool spool_failed(const cli_input *input) {
+    say("%s: byte %" PRIu64 ": the pipe cannot be spooled in %s: %s; set TMPDIR to a folder with "
+        "room, read from a file, or bound --lookahead",
+        input->name, input->buffer_offset, spool_folder(), strerror(errno));
+    return false;
+}
+
+static int open_unlinked(void) {
+    char path[PATH_MAX];
+    sigset_t all, before;
+    (void)snprintf(path, sizeof path, "%s/normclock-XXXXXX", spool_folder());
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int fd = mkstemp(path);
+    if (fd >= 0)
+        unlink(path);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return fd;
+}
+
+/* A live pipe may stay a bounded way behind for ever, so what has been passed is given back. */
+static void free_spool(cli_input *input, uint64_t keep_from) {
+#ifdef FALLOC_FL_PUNCH_HOLE
+    if (keep_from < input->spool_freed + WORTH_FREEING)
+        return;
+    (void)fallocate(input->spool, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+                    (off_t)(keep_from - input->spool_start));
+#endif
+    input->spool_freed = keep_from;
+}
+
+/* Makes room in the buffer, by spooling it if any of it is still wanted. */
+static bool retire_buffer(cli_input *input, uint64_t keep_from) {
+    uint64_t buffer_end = input->buffer_offset + input->buffered;
+    if (keep_from >= buffer_end && input->spool >= 0) {
+        close(input->spool);
+        input->spool = -1;
+    }
+    if (keep_from < buffer_end && input->buffered < BUFFER_SIZE)
+        return true;
+    if (keep_from < buffer_end) {
+        if (input->spool < 0) {
+            input->spool = open_unlinked();
+            input->spool_start = input->spool_freed = input->buffer_offset;
+        }
+        if (input->spool < 0 || !write_all(input->spool, input->buffer, input->buffered,
+                                           (off_t)(input->buffer_offset - input->spool_start)))
+            return spool_failed(input);
+        free_spool(input, keep_from);
+    }
+    input->buffer_offset = buffer_end;
+    input->buffered = 0;
+    return true;
+}
+
+static bool fill_buffer(cli_input *input, uint64_t position) {
+    size_t room = BUFFER_SIZE - input->buffered;
+    if (input->end - position < room)
+        room = (size_t)(input->end - position);
+    ssize_t got =
+        read_some(input->fd, input->buffer + input->buffered, room,
+                  input->can_seek ? (off_t)(input->origin + position) : AT_CURRENT_OFFSET);
+    if (got < 0 || (got == 0 && input->end != UINT64_MAX)) {
+        say("%s: byte %" PRIu64 ": %s", input->name, position,
+            got < 0 ? strerror(errno) : "the file shrank while it was being read");
+        return false;
+    }
+    input->buffered += (size_t)got;
+    if (got == 0)
+        input->end = position;
+    return true;
+}
+
+bool input_read(cli_input *input, uint64_t position, uint64_t keep_from, const uint8_t **data,
+                size_t *size) {
+    *data = input->replay;
+    *size = 0;
+    if (position == input->end)
+        return true;
+    if (!input->can_seek && position < input->buffer_offset) {
+        ssize_t got = read_some(input->spool, input->replay, BUFFER_SIZE,
+                                (off_t)(position - input->spool_start));
+        *size = (size_t)got;
+        return got > 0 || spool_failed(input);
+    }
+    if (position - input->buffer_offset >= input->buffered) {
+        if (input->can_seek) {
+            input->buffer_offset = position;
+            input->buffered = 0;
+        } else if (!retire_buffer(input, keep_from)) {
+            return false;
+        }
+        if (!fill_buffer(input, position))
+            return false;
+    }
+    *data = input->buffer + (position - input->buffer_offset);
+    *size = (size_t)(input->buffer_offset + input->buffered - position);
+    return true;
+}
+
+bool input_is_ready(const cli_input *input, uint64_t position, int milliseconds) {
+    struct pollfd ready = {.fd = input->fd, .events = POLLIN};
+    return input->can_seek || position < input->buffer_offset + input->buffered ||
+           position == input->end || poll(&ready, 1, milliseconds) != 0;
+}

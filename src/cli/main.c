@@ -1,0 +1,137 @@
+/* The command: reads the input, pushes it to the library, and says how that went. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+
+/* Address space to leave for the compressor's threads and blocks. */
+#define HEADROOM ((size_t)64 << 20)
+
+/* Reserves memory for the stated limits without touching it, halving them until that succeeds. */
+static void *reserve_workspace(normclock_options *options, size_t *size) {
+    for (normclock_limits *limits = &options->limits; limits->sequences > 0;) {
+        *size = normclock_workspace_size(options);
+        char *memory = *size ? mmap(NULL, HEADROOM + *size, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                             : MAP_FAILED;
+        if (memory != MAP_FAILED) {
+            munmap(memory, HEADROOM);
+            return memory + HEADROOM;
+        }
+        *limits = (normclock_limits){limits->packet_bytes / 2, limits->sequences / 2,
+                                     limits->snapshots / 2, limits->table_bytes / 2};
+    }
+    return NULL;
+}
+
+/* False if the input could not be read. */
+static bool pump(normclock *job, cli_input *input, cli_progress *progress) {
+    for (normclock_status status = NORMCLOCK_OK;
+         status == NORMCLOCK_OK || status == NORMCLOCK_SEEK;) {
+        uint64_t position = normclock_position(job), keep_from = normclock_keep_from(job);
+        const uint8_t *data;
+        size_t size;
+        progress_update(progress, position, keep_from);
+        if (!input_read(input, position, keep_from, &data, &size))
+            return false;
+        status = size > 0 ? normclock_push(job, data, size) : normclock_finish(job);
+    }
+    clear_status();
+    return true;
+}
+
+static void tell(const cli_input *input, const normclock_notice *notice) {
+    say("%s: byte %" PRIu64 ": %s", input->name, notice->offset, notice->text);
+}
+
+static int report(const normclock *job, const cli_command *command, const cli_input *input,
+                  const cli_output *output) {
+    int status = STATUS_DONE;
+    const normclock_notice *notice;
+    /* A diagnosis in text has said it all already. */
+    bool is_quiet =
+        command->quiet || (command->job.format == NORMCLOCK_CHECK_TEXT && !command->output);
+    for (size_t i = 0; (notice = normclock_notice_at(job, i)); i++) {
+        if (!is_quiet && !normclock_error(job))
+            tell(input, notice);
+        if (notice->serious)
+            status = STATUS_INCOMPLETE;
+    }
+    if (normclock_error(job) && !output->has_failed)
+        tell(input, normclock_error(job));
+    return normclock_error(job) ? STATUS_FAILED : status;
+}
+
+static void summarize(normclock_summary summary, const cli_input *input, const cli_output *output,
+                      double seconds) {
+    char number[16];
+    const char *clock = normclock_clock_name(summary.output_clock);
+    (void)snprintf(number, sizeof number, "clock %" PRIu32, summary.output_clock);
+    say("%s: %" PRIu64 " packets on %s, %" PRIu64 " lost, %" PRIu64 " unplaced; %" PRIu64
+        " sequences, %" PRIu64 " snapshots; %" PRIu64 " bytes in, %" PRIu64 " out, %.3f s",
+        input->name, summary.packets, clock ? clock : number, summary.lost, summary.unplaced,
+        summary.sequences, summary.snapshots, summary.bytes, output->bytes, seconds);
+}
+
+static int run(cli_command *command, cli_input *input, cli_output *output) {
+    normclock_options *options = &command->job;
+    options->write = output_write;
+    options->context = output;
+    options->input_name = command->input;
+    options->portable = getenv("NORMCLOCK_PORTABLE") != NULL;
+    /* The kernel leaves random bytes for every process. NOLINTNEXTLINE(performance-no-int-to-ptr)
+     */
+    memcpy(&options->hash_seed, (const void *)getauxval(AT_RANDOM), sizeof options->hash_seed);
+
+    size_t size;
+    void *workspace = reserve_workspace(options, &size);
+    normclock *job = workspace ? normclock_open(options, workspace, size) : NULL;
+    if (!job) {
+        say("not enough memory; ulimit -v should allow 128 MiB at least");
+        output_close(output, 0, false);
+        return STATUS_FAILED;
+    }
+    cli_progress progress;
+    progress_begin(&progress, command, input);
+    int status = pump(job, input, &progress) ? report(job, command, input, output) : STATUS_FAILED;
+    normclock_summary summary = normclock_summarize(job);
+    normclock_close(job);
+    if (!output_close(output, summary.pieces, status != STATUS_FAILED))
+        return STATUS_FAILED;
+    if (command->verbose)
+        summarize(summary, input, output, progress_seconds(&progress));
+    return status;
+}
+
+int main(int argc, char **argv) {
+    static cli_output output;
+    cli_command command;
+    cli_input input;
+    /* With standard error closed, a file of ours would take its number and get the messages. */
+    while (fcntl(STDERR_FILENO, F_GETFD) < 0 && open("/dev/null", O_PATH) >= 0) {
+    }
+    (void)signal(SIGXFSZ, SIG_IGN); /* The write then fails, and is reported. */
+
+    cli_parsed parsed = parse_command(argc, argv, &command);
+    int status = parsed == PARSED_DONE ? STATUS_DONE : STATUS_FAILED;
+    if (parsed == PARSED_RUN) {
+        if (input_open(&input, command.input)) {
+            if (output_open(&output, &command, &input.file))
+                status = run(&command, &input, &output);
+            else
+                output_close(&output, 0, false);
+        }
+        input_close(&input);
+    }
+    free(command.assumptions);
+    return status;
+}

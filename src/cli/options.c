@@ -1,0 +1,249 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/messages.h"
+#include "cli/names.h"
+#include "cli/values.h"
+
+static const char help[] =
+    "Usage: normclock [OPTION]... [FILE]\n"
+    "Rewrite every timestamp of a Perfetto trace (plain, gzip or zstd) into one clock\n"
+    "  -o, --output=FILE         write FILE whole or not at all; .gz, .zst compress\n"
+    "  -z, --compress=FORMAT     gzip, zstd or none\n"
+    "  --clock=CLOCK             realtime, monotonic, boottime, ... or a number\n"
+    "  --shift=DURATION          move the whole timeline, by 1.5s or -200ms say\n"
+    "  --assume-clock=[SEQ:]CLOCK  the clock of packets that name none; repeatable\n"
+    "  --start=TIME, --end=TIME  keep a window: 2s, -1s, nanoseconds or ISO 8601\n"
+    "  --split=DURATION          write consecutive windows to -o 'name-%d.pftrace'\n"
+    "  --list[=tsv|jsonl]        print the events\n"
+    "  --check[=text|json]       say why the timeline is wrong\n"
+    "  --report                  write one HTML page that shows the whole trace\n"
+    "  --unplaced=keep|drop|fail what becomes of packets whose time is unknown\n"
+    "  --lookahead=SIZE          wait at most this far for a late snapshot; 0 never\n"
+    "  --salvage                 skip damage instead of stopping at it\n"
+    "  -q, -v, -h, -V            quiet; closing summary; this help; version\n"
+    "Examples:\n"
+    "  cat trace | normclock | gzip > normal.pftrace.gz\n"
+    "  normclock --start=10s --end=15s -o part.pftrace huge.pftrace\n"
+    "  normclock --clock=realtime --list trace | grep -w log\n"
+    "Exit status: 0 done, 1 failed, 2 done but incomplete. See also: man normclock\n";
+
+enum {
+    CLOCK = 256,
+    SHIFT,
+    ASSUME,
+    UNPLACED,
+    LOOKAHEAD,
+    SALVAGE,
+    START,
+    END,
+    SPLIT,
+    LIST,
+    CHECK,
+    REPORT
+};
+
+static const struct option long_options[] = {
+    {"output", required_argument, NULL, 'o'},
+    {"compress", required_argument, NULL, 'z'},
+    {"clock", required_argument, NULL, CLOCK},
+    {"shift", required_argument, NULL, SHIFT},
+    {"assume-clock", required_argument, NULL, ASSUME},
+    {"unplaced", required_argument, NULL, UNPLACED},
+    {"lookahead", required_argument, NULL, LOOKAHEAD},
+    {"salvage", no_argument, NULL, SALVAGE},
+    {"start", required_argument, NULL, START},
+    {"end", required_argument, NULL, END},
+    {"split", required_argument, NULL, SPLIT},
+    {"list", optional_argument, NULL, LIST},
+    {"check", optional_argument, NULL, CHECK},
+    {"report", no_argument, NULL, REPORT},
+    {"quiet", no_argument, NULL, 'q'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {NULL, 0, NULL, 0},
+};
+
+#define CLOCKS                                                                                     \
+    "realtime, realtime_coarse, monotonic, monotonic_coarse, monotonic_raw, boottime, tsc, perf, " \
+    "trace_file or a clock's number"
+#define DURATIONS "whole nanoseconds, as an integer or as a decimal with ns, us, ms, s, m or h"
+
+static const char *accepted_by(int option) {
+    switch (option) {
+    case 'o': return "a file's name";
+    case 'z': return "gzip, zstd or none";
+    case CLOCK: return CLOCKS " (not 63 to 127, which are reserved or private to a sequence)";
+    case ASSUME: return "[SEQUENCE:]CLOCK, where CLOCK is " CLOCKS;
+    case SHIFT: return DURATIONS;
+    case SPLIT: return "a positive duration: " DURATIONS;
+    case UNPLACED: return "keep, drop or fail";
+    case LOOKAHEAD: return "a number of bytes, with K, M or G if you like";
+    case LIST: return "tsv or jsonl";
+    case CHECK: return "text or json";
+    case START:
+    case END:
+        return "nanoseconds on the output clock; a duration with ns, us, ms, s, m or h, from the "
+               "first event or, if negative, from the last; or an ISO 8601 time with its zone, "
+               "such as 2026-05-04T12:00:00Z";
+    default: return "no value";
+    }
+}
+
+static const char *name_of(int option) {
+    const struct option *known = long_options;
+    while (known->name && known->val != option)
+        known++;
+    return known->name;
+}
+
+/* The index of the word, or -1. No word at all is the first. */
+static int choose(const char *word, const char *first, const char *second, const char *third) {
+    if (!word || strcasecmp(word, first) == 0)
+        return 0;
+    return strcasecmp(word, second) == 0 ? 1 : third && strcasecmp(word, third) == 0 ? 2 : -1;
+}
+
+static bool parse_assumption(const char *text, normclock_assumption *rule) {
+    char sequence[16];
+    const char *colon = strchr(text, ':');
+    *rule = (normclock_assumption){.all_sequences = !colon};
+    if (!colon)
+        return parse_clock(text, &rule->clock);
+    return snprintf(sequence, sizeof sequence, "%.*s", (int)(colon - text), text) <
+               (int)sizeof sequence &&
+           parse_number(sequence, &rule->sequence) && parse_clock(colon + 1, &rule->clock);
+}
+
+typedef struct {
+    cli_command *command;
+    int mode;
+    bool has_codec, has_two_modes;
+} cli_parser;
+
+static bool set_format(cli_parser *parser, int option, normclock_format first, int choice) {
+    parser->has_two_modes |= parser->mode && parser->mode != option;
+    parser->mode = option;
+    parser->command->job.format = (normclock_format)((int)first + choice);
+    return choice >= 0;
+}
+
+static bool apply(cli_parser *parser, int option, const char *value) {
+    cli_command *command = parser->command;
+    normclock_options *job = &command->job;
+    int choice;
+    switch (option) {
+    case 'o': command->output = strcmp(value, "-") == 0 ? NULL : value; return *value;
+    case 'z':
+        choice = choose(value, "none", "gzip", "zstd");
+        command->codec = (cli_codec)choice;
+        parser->has_codec = true;
+        return choice >= 0;
+    case CLOCK: return parse_clock(value, &job->clock) && (job->clock < 63 || job->clock > 127);
+    case SHIFT: return parse_duration(value, &job->shift_ns);
+    case ASSUME: return parse_assumption(value, &command->assumptions[job->assumption_count++]);
+    case UNPLACED:
+        choice = choose(value, "keep", "drop", "fail");
+        job->unplaced = (normclock_unplaced)choice;
+        return choice >= 0;
+    case LOOKAHEAD: return parse_size(value, &job->lookahead);
+    case START: return parse_time(value, &job->start);
+    case END: return parse_time(value, &job->end);
+    case SPLIT: return parse_duration(value, &job->split_ns) && job->split_ns > 0;
+    case LIST:
+        return set_format(parser, option, NORMCLOCK_LIST_TSV, choose(value, "tsv", "jsonl", NULL));
+    case CHECK:
+        return set_format(parser, option, NORMCLOCK_CHECK_TEXT,
+                          choose(value, "text", "json", NULL));
+    case REPORT: return set_format(parser, option, NORMCLOCK_REPORT, 0);
+    case SALVAGE: return job->salvage = true;
+    case 'q': return command->quiet = true;
+    default: return command->verbose = true;
+    }
+}
+
+static void complain_of_option(int option, const char *typed) {
+    char known[256] = "";
+    size_t used = 0;
+    for (const struct option *each = long_options; each->name; each++)
+        used += (size_t)snprintf(known + used, sizeof known - used, " --%s", each->name);
+    if (name_of(option))
+        say("--%s takes %s", name_of(option), accepted_by(option));
+    else if (option)
+        say("-%c is not an option; see --help for:%s", option, known);
+    else
+        say("%s is unknown or ambiguous; see --help for:%s", typed, known);
+}
+
+static cli_codec codec_of(const char *path) {
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    int choice = suffix ? choose(suffix, ".gz", ".zst", ".zstd") : -1;
+    return choice < 0 ? CODEC_NONE : choice == 0 ? CODEC_GZIP : CODEC_ZSTD;
+}
+
+static const char *conflict_in(const cli_parser *parser) {
+    const cli_command *command = parser->command;
+    bool has_window = command->job.start.origin || command->job.end.origin;
+    if (parser->has_two_modes)
+        return "choose one of --list, --check and --report";
+    if (command->job.split_ns && parser->mode)
+        return "--split writes traces, so it does not go with --list, --check or --report";
+    if (has_window && (parser->mode == CHECK || parser->mode == REPORT))
+        return "--check and --report read the whole trace; to see a window, cut it and pipe that "
+               "in";
+    if (command->job.split_ns && !(command->output && is_piece_pattern(command->output)))
+        return "--split needs -o with one %d or %03d in the name, as in -o 'name-%d.pftrace'; "
+               "write any other % as %%";
+    return NULL;
+}
+
+static cli_parsed print(const char *text) {
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
+        return PARSED_DONE;
+    say("standard output cannot be written");
+    return PARSED_WRONG;
+}
+
+cli_parsed parse_command(int argc, char **argv, cli_command *command) {
+    cli_parser parser = {.command = command};
+    memset(command, 0, sizeof *command);
+    command->job = normclock_defaults();
+    command->job.assumptions = command->assumptions =
+        calloc((size_t)argc + 1, sizeof *command->assumptions);
+    if (!command->assumptions) {
+        say("out of memory");
+        return PARSED_WRONG;
+    }
+    for (int option; (option = getopt_long(argc, argv, ":o:z:qvhV", long_options, NULL)) != -1;) {
+        if (option == 'h' || option == 'V')
+            return print(option == 'h' ? help : "normclock " NORMCLOCK_VERSION "\n");
+        if (option == '?' || option == ':') {
+            complain_of_option(optopt, argv[optind - 1]);
+            return PARSED_WRONG;
+        }
+        if (!apply(&parser, option, optarg)) {
+            say("--%s takes %s, not '%s'", name_of(option), accepted_by(option), optarg);
+            return PARSED_WRONG;
+        }
+    }
+    const char *conflict = conflict_in(&parser);
+    if (argc - optind > 1 && parser.mode && choose(argv[optind], "tsv", "jsonl", "json") >= 0)
+        conflict = "a format follows its option after =, as in --list=jsonl or --check=json";
+    else if (argc - optind > 1)
+        conflict = "give one FILE; name the output with -o, and join traces with cat";
+    if (conflict) {
+        say("%s", conflict);
+        return PARSED_WRONG;
+    }
+    if (optind < argc && strcmp(argv[optind], "-") != 0)
+        command->input = argv[optind];
+    if (!parser.has_codec)
+        command->codec = codec_of(command->output);
+    return PARSED_RUN;
+}

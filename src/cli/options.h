@@ -1,0 +1,20 @@
+/* The command line. */
+#pragma once
+
+#include "normclock.h"
+
+typedef enum { CODEC_NONE, CODEC_GZIP, CODEC_ZSTD } cli_codec;
+
+typedef struct {
+    normclock_options job;
+    const char *input;  /* NULL for standard input. */
+    const char *output; /* NULL for standard output. */
+    cli_codec codec;
+    bool quiet, verbose;
+    normclock_assumption *assumptions; /* The caller frees them. */
+} cli_command;
+
+typedef enum { PARSED_RUN, PARSED_DONE, PARSED_WRONG } cli_parsed;
+
+/* Prints the help, the version, or what is wrong. */
+cli_parsed parse_command(int argc, char **argv, cli_command *command);

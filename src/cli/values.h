@@ -1,0 +1,10 @@
+/* Parses the values of options, exactly. Each is false if the text is not such a value. */
+#pragma once
+
+#include "normclock.h"
+
+bool parse_number(const char *text, uint32_t *number);
+bool parse_clock(const char *text, uint32_t *clock);
+bool parse_size(const char *text, uint64_t *bytes);
+bool parse_duration(const char *text, int64_t *ns);
+bool parse_time(const char *text, normclock_time *time);

@@ -1,0 +1,177 @@
+/* The public calls: a job's workspace, and its readings of the input. */
+#include "engine/plan.h"
+#include "engine/stream.h"
+
+struct normclock {
+    normclock_options options;
+    nc_faults faults;
+    nc_arena workspace, clocks, lasting, tables;
+    const nc_place_node *places;
+    nc_output output;
+    nc_stage stage;
+    nc_stream stream;
+    uint64_t end; /* Of the input, once it is known. */
+    bool is_done;
+};
+
+enum { JOB_SIZE = (sizeof(normclock) + 63) / 64 * 64 };
+
+size_t normclock_workspace_size(const normclock_options *options) {
+    nc_layout layout;
+    return nc_lay_out(options, &layout) ? JOB_SIZE + layout.total : 0;
+}
+
+static void begin_reading(normclock *job, nc_consumer *consumer) {
+    nc_arena_reset(&job->clocks);
+    nc_arena_reset(&job->tables);
+    nc_forget_notices(&job->faults);
+    job->stage.timeline = nc_timeline_new(&job->clocks, &job->options, job->places);
+    nc_stream_begin(&job->stream, consumer);
+}
+
+static bool set_up(normclock *job, const nc_layout *layout) {
+    normclock_options *options = &job->options;
+    nc_arena *workspace = &job->workspace;
+    nc_arena_split(workspace, &job->clocks, layout->clocks, "bytes for sequences and clocks");
+    nc_arena_split(workspace, &job->lasting, layout->tables, "bytes for tracks and slices");
+    nc_arena_split(workspace, &job->tables, layout->tables, "bytes for names and tracks");
+    nc_output_init(&job->output, workspace, nc_packet_room(options), options);
+    job->stage = (nc_stage){options,      &job->faults, workspace,   &job->lasting,
+                            &job->tables, NULL,         &job->output};
+    job->places = nc_place_tree(workspace);
+
+    const char *complaint = nc_fault_in(options);
+    if (complaint)
+        nc_fail(&job->faults, NORMCLOCK_MISUSE, "%s", complaint);
+    if (options->assumption_count > 0) {
+        nc_bytes rules = {(const uint8_t *)options->assumptions,
+                          options->assumption_count * sizeof *options->assumptions};
+        options->assumptions = (const void *)nc_copy(workspace, rules).data;
+    }
+    if (!nc_stream_init(&job->stream, &job->stage))
+        return false;
+    begin_reading(job, nc_first_consumer(&job->stage));
+    return true;
+}
+
+static NC_NOINLINE bool try_to_set_up(normclock *job, const nc_layout *layout) {
+    jmp_buf escape;
+    job->faults.escape = &escape;
+    bool has_memory = true;
+    if (setjmp(escape) == 0)
+        has_memory = set_up(job, layout);
+    job->faults.escape = NULL;
+    return has_memory;
+}
+
+normclock *normclock_open(const normclock_options *options, void *workspace, size_t size) {
+    nc_layout layout;
+    if (!workspace || (uintptr_t)workspace % _Alignof(max_align_t) != 0 ||
+        !nc_lay_out(options, &layout) || size < JOB_SIZE + layout.total)
+        return NULL;
+    normclock *job = memset(workspace, 0, sizeof *job);
+    job->options = *options;
+    job->end = UINT64_MAX;
+    nc_arena_init(&job->workspace, (uint8_t *)workspace + JOB_SIZE, layout.total, &job->faults,
+                  nc_mix(options->hash_seed, (uintptr_t)workspace), "bytes of workspace");
+    if (try_to_set_up(job, &layout))
+        return job;
+    normclock_close(job);
+    return NULL;
+}
+
+void normclock_close(normclock *job) {
+    if (!job)
+        return;
+    nc_expander_close(&job->stream.expander);
+    nc_arena_release(&job->workspace);
+}
+
+/* Damage ends the last reading as the end of input would, so that all before it is written. */
+static void end_reading(normclock *job) {
+    nc_consumer *consumer = job->stream.consumer;
+    if (job->faults.status == NORMCLOCK_OK)
+        nc_timeline_conclude(job->stage.timeline);
+    nc_word_notices(&job->faults);
+    bool may_end = job->faults.status == NORMCLOCK_OK || consumer->is_last;
+    nc_consumer *next = consumer->end && may_end ? consumer->end(consumer) : NULL;
+    job->is_done = !next;
+    if (next)
+        begin_reading(job, next);
+}
+
+static normclock_status feed(normclock *job, nc_bytes bytes, bool is_last) {
+    if (job->faults.status != NORMCLOCK_OK)
+        return job->faults.status;
+    if (job->is_done && bytes.size == 0)
+        return NORMCLOCK_DONE;
+    const uint64_t start = normclock_position(job), stop = start + bytes.size;
+    jmp_buf escape;
+    job->faults.escape = &escape;
+    if (setjmp(escape) == 0) {
+        if (job->is_done || stop > job->end ||
+            (is_last && job->end != UINT64_MAX && stop != job->end))
+            nc_fail(&job->faults, NORMCLOCK_MISUSE, "the input does not end where it ended before");
+        if (is_last)
+            job->end = stop;
+        nc_chunk chunk = {bytes, start, stop == job->end};
+        while (!job->is_done && nc_stream_run(&job->stream, &chunk))
+            end_reading(job);
+    }
+    /* A second failure lands above as well, but has muted the output by then. */
+    nc_output_flush(&job->output);
+    nc_word_notices(&job->faults);
+    job->faults.escape = NULL;
+    if (job->faults.status != NORMCLOCK_OK)
+        return job->faults.status;
+    return job->is_done                      ? NORMCLOCK_DONE
+           : normclock_position(job) == stop ? NORMCLOCK_OK
+                                             : NORMCLOCK_SEEK;
+}
+
+normclock_status normclock_push(normclock *job, const void *data, size_t size) {
+    return feed(job, size ? (nc_bytes){data, size} : NC_NO_BYTES, false);
+}
+
+normclock_status normclock_finish(normclock *job) {
+    return feed(job, NC_NO_BYTES, true);
+}
+
+uint64_t normclock_position(const normclock *job) {
+    return nc_stream_position(&job->stream);
+}
+
+uint64_t normclock_keep_from(const normclock *job) {
+    const nc_stream *stream = &job->stream;
+    if (!stream->consumer || !stream->consumer->is_last)
+        return 0;
+    uint64_t position = stream->reader.source.position;
+    /* The scout's own buffer may hold packets that the main reader has yet to reach. */
+    if (stream->scout && stream->scout->has_begun && !stream->scout->has_ended &&
+        stream->scout->packets >= job->stage.timeline->packets)
+        return NC_MIN(position, stream->scout->reader.source.position);
+    return position;
+}
+
+const normclock_notice *normclock_error(const normclock *job) {
+    return job->faults.status == NORMCLOCK_OK ? NULL : &job->faults.error.notice;
+}
+
+const normclock_notice *normclock_notice_at(const normclock *job, size_t index) {
+    return index < job->faults.seen ? &job->faults.causes[job->faults.order[index]].notice : NULL;
+}
+
+normclock_summary normclock_summarize(const normclock *job) {
+    const nc_timeline *timeline = job->stage.timeline;
+    if (!timeline)
+        return (normclock_summary){0};
+    return (normclock_summary){.trace_clock = timeline->trace_clock,
+                               .output_clock = nc_output_clock(timeline),
+                               .bytes = job->stream.reader.offset,
+                               .packets = timeline->packets,
+                               .lost = timeline->lost,
+                               .unplaced = timeline->unplaced,
+                               .snapshots = timeline->links.clocks.snapshots,
+                               .sequences = timeline->sequences.count,
+                               .pieces = job->output.pieces};
+}

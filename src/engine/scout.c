@@ -1,0 +1,40 @@
+#include "engine/scout.h"
+
+void nc_scout_init(nc_scout *scout, nc_arena *arena, nc_decoder *decoder, nc_expander *expander,
+                   const normclock_options *options) {
+    nc_reader_init(&scout->reader, arena, decoder, expander, options, true);
+    scout->reader.faults = memset(&scout->faults, 0, sizeof scout->faults);
+}
+
+static bool has_link(nc_timeline *timeline) {
+    nc_clocks *future = &timeline->future->clocks;
+    return nc_clocks_distance(future, nc_clocks_find(future, timeline->awaited)) != NC_UNREACHABLE;
+}
+
+bool nc_scout_run(nc_scout *scout, nc_reader *main, uint64_t ordinal, nc_timeline *timeline,
+                  const nc_chunk *chunk) {
+    nc_begin_foreseeing(timeline);
+    if (!scout->has_begun || (scout->packets + 1 < ordinal && !scout->has_ended)) {
+        nc_reader_fork(&scout->reader, main);
+        scout->packets = ordinal - 1;
+        scout->has_begun = true;
+    }
+    scout->faults.escape = timeline->faults->escape;
+    uint64_t from = nc_reader_offset(main);
+    while (!scout->has_ended && !(timeline->awaits_link && has_link(timeline))) {
+        nc_frame frame;
+        if (nc_reader_offset(&scout->reader) - NC_MIN(from, nc_reader_offset(&scout->reader)) >
+            timeline->options->lookahead)
+            break;
+        nc_read read = nc_reader_peek(&scout->reader, chunk, &frame);
+        if (read == NC_READ_HUNGRY)
+            return false;
+        scout->has_ended = read == NC_READ_END;
+        if (read != NC_READ_FRAME)
+            continue;
+        if (frame.is_packet)
+            nc_timeline_foresee(timeline, &frame.packet, ++scout->packets);
+        nc_reader_consume(&scout->reader, frame.bytes.size);
+    }
+    return true;
+}

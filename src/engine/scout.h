@@ -1,0 +1,19 @@
+/* Reads ahead of a waiting packet for snapshots, with a reader of its own. */
+#pragma once
+
+#include "timeline/timeline.h"
+
+typedef struct {
+    nc_reader reader;
+    nc_faults faults; /* Its troubles are the main reader's to report, when it gets there. */
+    uint64_t packets; /* How many lie before its position. */
+    bool has_begun, has_ended;
+} nc_scout;
+
+void nc_scout_init(nc_scout *scout, nc_arena *arena, nc_decoder *decoder, nc_expander *expander,
+                   const normclock_options *options);
+
+/* Looks ahead of the main reader, whose current frame is packet number `ordinal`, as far as the
+ * waiting packet may. False if that takes input which is not in the chunk. */
+bool nc_scout_run(nc_scout *scout, nc_reader *main, uint64_t ordinal, nc_timeline *timeline,
+                  const nc_chunk *chunk);

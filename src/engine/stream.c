@@ -1,0 +1,150 @@
+#include "engine/stream.h"
+
+size_t nc_stream_size(const normclock_options *options) {
+    size_t limit = options->limits.packet_bytes;
+    size_t readers = options->lookahead ? 2 : 1;
+    return readers * nc_reader_size(limit) + nc_decoder_size(limit / 2) + nc_expander_size() +
+           sizeof(nc_scout);
+}
+
+bool nc_stream_init(nc_stream *stream, nc_stage *stage) {
+    stream->stage = stage;
+    nc_decoder_init(&stream->decoder, stage->buffers, stage->options->limits.packet_bytes / 2);
+    nc_reader_init(&stream->reader, stage->buffers, &stream->decoder, &stream->expander,
+                   stage->options, false);
+    return nc_expander_init(&stream->expander, stage->buffers);
+}
+
+void nc_stream_begin(nc_stream *stream, nc_consumer *consumer) {
+    nc_stage *stage = stream->stage;
+    nc_reader_rewind(&stream->reader);
+    if (stream->scout)
+        stream->scout->has_begun = stream->scout->has_ended = false;
+    stream->consumer = consumer;
+    stream->shapes =
+        nc_shapes_new(stage->timeline->arena, stage->options->portable, consumer->reads_events);
+    stream->hold = (nc_hold){0};
+    stream->is_admitted = stream->is_waiting = false;
+    stream->is_holding = stream->has_given_up_holding = false;
+    if (consumer->begin)
+        consumer->begin(consumer);
+}
+
+uint64_t nc_stream_position(const nc_stream *stream) {
+    return (stream->is_waiting ? &stream->scout->reader : &stream->reader)->source.position;
+}
+
+static bool look_ahead(nc_stream *stream, const nc_chunk *chunk) {
+    nc_stage *stage = stream->stage;
+    if (!stream->scout) {
+        stream->scout = NC_NEW(stage->buffers, nc_scout);
+        nc_scout_init(stream->scout, stage->buffers, &stream->decoder, &stream->expander,
+                      stage->options);
+    }
+    uint64_t current = stage->timeline->packets + !stream->is_admitted;
+    stream->is_waiting =
+        !nc_scout_run(stream->scout, &stream->reader, current, stage->timeline, chunk);
+    return !stream->is_waiting;
+}
+
+/* Places an admitted entry and hands it on. False if it has to wait for more input. */
+static bool deliver(nc_stream *stream, nc_entry *entry, const nc_chunk *chunk) {
+    nc_timeline *timeline = stream->stage->timeline;
+    nc_consumer *consumer = stream->consumer;
+    timeline->faults->offset = entry->frame.offset;
+    if (!entry->frame.is_packet) {
+        if (consumer->other)
+            consumer->other(consumer, &entry->frame);
+        return true;
+    }
+    while (NC_UNLIKELY(!nc_timeline_place(timeline, entry))) {
+        if (!look_ahead(stream, chunk))
+            return false;
+        timeline->has_foreseen = true;
+    }
+    timeline->has_foreseen = timeline->options->lookahead == 0;
+    consumer->entry(consumer, entry);
+    if (NC_UNLIKELY(timeline->lowest_shifted < 0 && !stream->stage->output->muted)) {
+        nc_output_flush(stream->stage->output);
+        stream->stage->output->muted = true;
+    }
+    return true;
+}
+
+static bool release(nc_stream *stream, const nc_chunk *chunk) {
+    nc_entry held;
+    stream->is_holding = false;
+    for (; !nc_hold_is_empty(&stream->hold); nc_hold_pop(&stream->hold, &held)) {
+        nc_hold_peek(&stream->hold, &held);
+        if (!deliver(stream, &held, chunk))
+            return false;
+    }
+    return true;
+}
+
+/* True if the entry has been put by. */
+static bool hold(nc_stream *stream, const nc_entry *entry) {
+    nc_timeline *timeline = stream->stage->timeline;
+    bool is_unsure = entry->frame.is_packet && nc_timeline_is_unsure(timeline, entry);
+    if (timeline->is_frozen || !(is_unsure || stream->is_holding))
+        return false;
+    timeline->is_relied_on |= stream->has_given_up_holding;
+    stream->is_holding =
+        !stream->has_given_up_holding && nc_hold_push(&stream->hold, timeline->arena, entry);
+    if (!stream->is_holding)
+        stream->has_given_up_holding = timeline->is_relied_on = true;
+    return stream->is_holding;
+}
+
+static void take_runs(nc_stream *stream) {
+    nc_reader *reader = &stream->reader;
+    nc_run run;
+    do {
+        stream->shapes->take_run(stream->shapes, stream->stage->timeline, *nc_reader_view(reader),
+                                 &run);
+        if (run.count == 0)
+            return;
+        stream->stage->faults->offset = nc_reader_offset(reader);
+        stream->consumer->run(stream->consumer, &run);
+        nc_reader_consume(reader, run.size);
+    } while (run.count == NC_RUN_LENGTH);
+}
+
+static bool read_frames(nc_stream *stream, const nc_chunk *chunk) {
+    nc_timeline *timeline = stream->stage->timeline;
+    nc_entry *entry = &stream->entry;
+    for (;;) {
+        nc_read read = nc_reader_peek(&stream->reader, chunk, &entry->frame);
+        if (read == NC_READ_HUNGRY)
+            return false;
+        if (read == NC_READ_END)
+            return release(stream, chunk);
+        if (read == NC_READ_GAP) {
+            nc_clocks_note_gap(&timeline->links.clocks);
+            continue;
+        }
+        bool is_held = false;
+        if (!stream->is_admitted) {
+            if (entry->frame.is_packet) {
+                nc_timeline_admit(timeline, entry);
+                nc_shapes_learn(stream->shapes, timeline, entry);
+            }
+            stream->is_admitted = entry->frame.is_packet;
+            is_held = hold(stream, entry);
+        }
+        if (!is_held && !(release(stream, chunk) && deliver(stream, entry, chunk)))
+            return false;
+        stream->is_admitted = false;
+        nc_reader_consume(&stream->reader, entry->frame.bytes.size);
+        if (!is_held)
+            take_runs(stream);
+    }
+}
+
+bool nc_stream_run(nc_stream *stream, const nc_chunk *chunk) {
+    if (stream->is_waiting && !look_ahead(stream, chunk))
+        return false;
+    bool has_ended = read_frames(stream, chunk);
+    nc_reader_leave(&stream->reader);
+    return has_ended;
+}

@@ -1,0 +1,38 @@
+/* One reading of the input: from chunks, through the timeline, to a consumer. */
+#pragma once
+
+#include "engine/hold.h"
+#include "engine/scout.h"
+#include "timeline/consumer.h"
+
+typedef struct {
+    nc_stage *stage;
+    nc_consumer *consumer;
+    nc_decoder decoder;
+    nc_expander expander;
+    nc_reader reader;
+    nc_scout *scout; /* NULL until a packet waits. */
+    nc_shapes *shapes;
+
+    nc_entry entry;
+    bool is_admitted; /* The reader's current frame is `entry`. */
+    bool is_waiting;  /* The scout needs input. */
+
+    /* Packets that are admitted but kept back until the trace clock is known. */
+    nc_hold hold;
+    bool is_holding, has_given_up_holding;
+} nc_stream;
+
+/* What the workspace must hold for it, besides the timeline's arena. */
+size_t nc_stream_size(const normclock_options *options);
+
+/* False if memory is short. */
+bool nc_stream_init(nc_stream *stream, nc_stage *stage);
+
+/* Starts from the first byte, with the stage's new timeline. */
+void nc_stream_begin(nc_stream *stream, nc_consumer *consumer);
+
+/* Reads as far as this chunk allows. True at the end of the input, or at damage. */
+bool nc_stream_run(nc_stream *stream, const nc_chunk *chunk);
+
+uint64_t nc_stream_position(const nc_stream *stream);

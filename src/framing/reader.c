@@ -1,0 +1,266 @@
+#include "framing/reader.h"
+
+#include <inttypes.h>
+
+#include "framing/resync.h"
+#include "framing/sniff.h"
+
+enum {
+    HEADERS = 64,        /* Room for the tags and lengths of a packet and its witness. */
+    SMALLEST_PACKET = 4, /* Tag, length and one field. */
+    SEARCH_STEP = 4096,
+};
+
+/* What one look at the unread bytes found. */
+typedef enum { FRAME, AGAIN, HUNGRY, GAP, END } step;
+
+/* Twice the most that is ever carried, so that moving it to the front is seldom needed. */
+static size_t carry_size(size_t packet_limit) {
+    return 2 * (packet_limit + HEADERS + SEARCH_STEP);
+}
+
+size_t nc_reader_size(size_t packet_limit) {
+    return carry_size(packet_limit) + packet_limit + NC_SOURCE_BUFFER +
+           nc_decoder_size(packet_limit / 2);
+}
+
+void nc_reader_init(nc_reader *reader, nc_arena *arena, nc_decoder *decoder, nc_expander *expander,
+                    const normclock_options *options, bool always_copies) {
+    size_t limit = options->limits.packet_bytes;
+    *reader = (nc_reader){.expander = expander,
+                          .faults = arena->faults,
+                          .packet_limit = limit,
+                          .salvage = options->salvage,
+                          .container_buffer = nc_reserve(arena, limit),
+                          .carry_buffer = nc_reserve(arena, carry_size(limit))};
+    nc_source_init(&reader->source, arena, decoder, always_copies);
+    reader->contained = reader->carried = reader->fresh = NC_NO_BYTES;
+}
+
+void nc_reader_rewind(nc_reader *reader) {
+    nc_source_rewind(&reader->source);
+    reader->contained = reader->carried = reader->fresh = NC_NO_BYTES;
+    reader->offset = reader->skipped = 0;
+    reader->ending = NC_SOURCE_BYTES;
+    reader->is_identified = reader->has_sequence_ids = reader->is_searching = false;
+}
+
+void nc_reader_fork(nc_reader *fork, nc_reader *reader) {
+    nc_reader own = *fork;
+    *fork = *reader;
+    fork->source = own.source;
+    fork->faults = own.faults;
+    fork->container_buffer = own.container_buffer;
+    fork->carry_buffer = own.carry_buffer;
+    /* Both are copied, because either reader may run on while the other still needs them. */
+    fork->contained.data =
+        memcpy(own.container_buffer, reader->contained.data, reader->contained.size);
+    fork->carried.data = memcpy(own.carry_buffer, reader->carried.data, reader->carried.size);
+    nc_source_fork(&fork->source, &reader->source, &fork->fresh);
+}
+
+void nc_reader_leave(nc_reader *reader) {
+    nc_source_unread(&reader->source, &reader->fresh);
+}
+
+static void carry(nc_reader *reader, size_t size) {
+    nc_bytes *carried = &reader->carried;
+    if (carried->size == 0 || (size_t)(carried->data - reader->carry_buffer) >= carried->size)
+        carried->data = memmove(reader->carry_buffer, carried->data, carried->size);
+    memcpy(reader->carry_buffer + (nc_end(*carried) - reader->carry_buffer), reader->fresh.data,
+           size);
+    carried->size += size;
+    reader->fresh = nc_after(reader->fresh, size);
+}
+
+/* Lengthens the view by up to `wanted` bytes, or learns that there are none. */
+static step read_more(nc_reader *reader, const nc_chunk *chunk, size_t wanted) {
+    if (reader->carried.size == 0 && reader->fresh.size > 0)
+        carry(reader, reader->fresh.size);
+    if (reader->fresh.size == 0) {
+        nc_source_result result = nc_source_read(&reader->source, chunk, &reader->fresh);
+        if (result == NC_SOURCE_HUNGRY)
+            return HUNGRY;
+        reader->ending = result;
+    }
+    if (reader->carried.size > 0)
+        carry(reader, NC_MIN(wanted, reader->fresh.size));
+    return AGAIN;
+}
+
+static bool sees_all(const nc_reader *reader) {
+    return reader->contained.size > 0 || reader->ending != NC_SOURCE_BYTES;
+}
+
+static step identify(nc_reader *reader, const nc_chunk *chunk) {
+    nc_bytes start = *nc_reader_view(reader);
+    if (!nc_is_surely_protobuf(start) && start.size < NC_SNIFF_BYTES && !sees_all(reader))
+        return read_more(reader, chunk, NC_SNIFF_BYTES - start.size);
+    const char *other = nc_other_format(start);
+    if (other)
+        nc_fail(reader->faults, NORMCLOCK_NOT_A_TRACE, "not a Perfetto protobuf trace but %s",
+                other);
+    reader->is_identified = true;
+    return AGAIN;
+}
+
+static void count_skipped(nc_reader *reader, size_t size) {
+    reader->faults->causes[NC_SKIPPED_DAMAGE].amount += size;
+    reader->skipped += size;
+}
+
+static void skip(nc_reader *reader, size_t size) {
+    count_skipped(reader, size);
+    nc_reader_consume(reader, size);
+}
+
+/* Stops, or under salvage skips `size` bytes and searches on from there. */
+static step damaged(nc_reader *reader, const char *complaint, size_t size) {
+    if (!reader->salvage) {
+        nc_set_error(reader->faults, NORMCLOCK_DAMAGED,
+                     "damaged trace: %s; --salvage skips the damage and keeps the rest", complaint);
+        return END;
+    }
+    nc_note(reader->faults, NC_SKIPPED_DAMAGE, "%s", complaint);
+    reader->is_searching = true;
+    skip(reader, size);
+    return AGAIN;
+}
+
+static step too_large(nc_reader *reader, const char *what, size_t size) {
+    if (reader->salvage)
+        return damaged(reader, "a packet or container is past the size limit", size);
+    nc_set_error(reader->faults, NORMCLOCK_LIMIT,
+                 "%s is past the limit of %zu bytes (%zu MiB); if that is damage, try --salvage",
+                 what, reader->packet_limit, reader->packet_limit / NC_MIB);
+    return END;
+}
+
+static step search(nc_reader *reader, const nc_chunk *chunk) {
+    nc_bytes view = *nc_reader_view(reader);
+    const uint8_t *tag = memchr(view.data, NC_PACKET_TAG, view.size);
+    if (tag != view.data) {
+        skip(reader, tag ? (size_t)(tag - view.data) : view.size);
+        return AGAIN;
+    }
+    nc_parse parse = nc_starts_true_packet(view, sees_all(reader), reader->packet_limit);
+    if (parse == NC_PARTIAL)
+        return read_more(reader, chunk, SEARCH_STEP);
+    if (parse == NC_MALFORMED) {
+        skip(reader, 1);
+        return AGAIN;
+    }
+    bool held_a_packet = reader->skipped >= SMALLEST_PACKET;
+    reader->is_searching = false;
+    reader->skipped = 0;
+    return held_a_packet ? GAP : AGAIN;
+}
+
+/* Nothing more follows what is carried, or not without a break. */
+static step reach_ending(nc_reader *reader) {
+    size_t left = reader->carried.size;
+    if (reader->ending == NC_SOURCE_DAMAGED) {
+        if (left > 0 && reader->salvage)
+            return damaged(reader, reader->source.complaint, 1);
+        reader->ending = NC_SOURCE_BYTES;
+        reader->skipped += SMALLEST_PACKET;
+        return damaged(reader, reader->source.complaint, 0);
+    }
+    if (left > 0 && reader->salvage)
+        return damaged(reader, "a packet runs past the end of the input", 1);
+    if (left > 0 || reader->ending == NC_SOURCE_CUT) {
+        nc_note(reader->faults, NC_CUT_SHORT, "the %s is cut short",
+                reader->ending == NC_SOURCE_CUT ? "compressed file" : "trace");
+        reader->faults->causes[NC_CUT_SHORT].amount = left;
+    }
+    return END;
+}
+
+static step expand(nc_reader *reader, const nc_frame *frame) {
+    if (reader->contained.size > 0)
+        return damaged(reader, "a container holds another container", frame->bytes.size);
+    size_t size = reader->packet_limit;
+    nc_expansion result =
+        nc_expand(reader->expander, &frame->packet, reader->container_buffer, &size);
+    if (result == NC_EXPANSION_TOO_LARGE)
+        return too_large(reader, "an expanded container", frame->bytes.size);
+    if (result == NC_EXPANSION_CORRUPT)
+        return damaged(reader, "a container's compressed data is corrupt", frame->bytes.size);
+    reader->container_offset = reader->offset;
+    nc_reader_consume(reader, frame->bytes.size);
+    reader->contained = (nc_bytes){reader->container_buffer, size};
+    return AGAIN;
+}
+
+/* Damage often parses as a field that is legal but unheard of, or leaves half a packet. Under
+ * salvage, either must be followed by a packet. */
+static nc_parse vouch(const nc_reader *reader, const nc_frame *frame, const nc_field *field,
+                      nc_bytes after) {
+    if (frame->is_packet && (frame->packet.has & NC_HAS_SEQUENCE || !reader->has_sequence_ids ||
+                             !(frame->packet.has & NC_HAS_TIMESTAMP)))
+        return NC_WHOLE;
+    if (!frame->is_packet && nc_looks_like_packet(nc_contents(field)))
+        return NC_MALFORMED;
+    if (after.size == 0)
+        return sees_all(reader) ? NC_WHOLE : NC_PARTIAL;
+    return after.data[0] == NC_PACKET_TAG ? NC_WHOLE : NC_MALFORMED;
+}
+
+static step take_frame(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame) {
+    nc_bytes *view = nc_reader_view(reader);
+    nc_field field;
+    size_t missing = 1;
+    nc_parse parse = nc_read_head(view->data, nc_end(*view), &field);
+    if (parse == NC_MALFORMED)
+        return damaged(reader, "no packet starts here", 1);
+    if (parse == NC_WHOLE && field.type == NC_DELIMITED) {
+        size_t arrived = (size_t)(nc_end(*view) - field.end);
+        if (field.value > reader->packet_limit)
+            return too_large(reader, "a packet's length", 1);
+        if (field.value > arrived) {
+            parse = NC_PARTIAL;
+            missing = (size_t)field.value - arrived;
+        } else {
+            field.end += field.value;
+        }
+    }
+    if (parse == NC_PARTIAL && view == &reader->contained)
+        return damaged(reader, "a container ends inside a packet", 1);
+    if (parse == NC_PARTIAL)
+        return sees_all(reader) ? reach_ending(reader) : read_more(reader, chunk, missing);
+
+    frame->bytes = nc_whole(&field);
+    frame->is_packet = nc_is_message(&field, Trace_packet_tag) && field.value > 0;
+    frame->is_lasting = view == &reader->fresh && nc_source_lends_chunk(&reader->source, *view);
+    if (frame->is_packet && !nc_scan_packet(nc_contents(&field), &frame->packet))
+        return damaged(reader, "a packet's fields are malformed", 1);
+    if (NC_UNLIKELY(reader->salvage)) {
+        parse = vouch(reader, frame, &field, nc_between(field.end, nc_end(*view)));
+        if (parse != NC_WHOLE)
+            return parse == NC_PARTIAL ? read_more(reader, chunk, 1)
+                                       : damaged(reader, "no whole packet starts here", 1);
+    }
+    if (frame->is_packet && frame->packet.has & NC_IS_CONTAINER)
+        return expand(reader, frame);
+    reader->has_sequence_ids |= frame->is_packet && frame->packet.has & NC_HAS_SEQUENCE;
+    return FRAME;
+}
+
+nc_read nc_reader_peek(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame) {
+    step result = AGAIN;
+    while (result == AGAIN) {
+        frame->offset = reader->faults->offset = nc_reader_offset(reader);
+        if (nc_reader_view(reader)->size == 0)
+            result = sees_all(reader) ? reach_ending(reader) : read_more(reader, chunk, 0);
+        else if (NC_UNLIKELY(!reader->is_identified))
+            result = identify(reader, chunk);
+        else if (NC_UNLIKELY(reader->is_searching))
+            result = search(reader, chunk);
+        else
+            result = take_frame(reader, chunk, frame);
+    }
+    return result == FRAME    ? NC_READ_FRAME
+           : result == GAP    ? NC_READ_GAP
+           : result == HUNGRY ? NC_READ_HUNGRY
+                              : NC_READ_END;
+}

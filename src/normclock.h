@@ -1,0 +1,170 @@
+/* libnormclock: rewrites every timestamp of a Perfetto trace into one clock, as a stream.
+ *
+ * The library does no I/O and has no globals. Ask for the size of a workspace, open a job in it,
+ * push the trace in pieces of any size, and say when it has ended. Output arrives through a
+ * callback. One job belongs to one thread at a time; jobs share nothing.
+ *
+ * SPDX-License-Identifier: Apache-2.0
+ */
+#ifndef NORMCLOCK_H
+#define NORMCLOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define NORMCLOCK_VERSION "0.1.0"
+
+#define NORMCLOCK_UNBOUNDED UINT64_MAX
+#define NORMCLOCK_MAX_PIECES 256
+
+typedef struct normclock normclock;
+
+/* Every status from NORMCLOCK_NOT_A_TRACE on is an error, and every later call repeats it. */
+typedef enum normclock_status {
+    NORMCLOCK_OK,           /* Push the next bytes, or finish. */
+    NORMCLOCK_SEEK,         /* Go on pushing from normclock_position(). */
+    NORMCLOCK_DONE,         /* All output is written. */
+    NORMCLOCK_NOT_A_TRACE,  /* Another format. Nothing was written. */
+    NORMCLOCK_DAMAGED,      /* Every packet before the damage was written. */
+    NORMCLOCK_LIMIT,        /* The trace is past one of the limits. */
+    NORMCLOCK_IMPOSSIBLE,   /* This trace cannot do what the options ask. */
+    NORMCLOCK_WRITE_FAILED, /* The callback returned false. */
+    NORMCLOCK_MISUSE        /* The caller broke a rule of this header. */
+} normclock_status;
+
+typedef enum normclock_format {
+    NORMCLOCK_TRACE,
+    NORMCLOCK_LIST_TSV,
+    NORMCLOCK_LIST_JSONL,
+    NORMCLOCK_CHECK_TEXT,
+    NORMCLOCK_CHECK_JSON,
+    NORMCLOCK_REPORT
+} normclock_format;
+
+/* What becomes of a packet whose time cannot be known. */
+typedef enum normclock_unplaced {
+    NORMCLOCK_KEEP,
+    NORMCLOCK_DROP, /* All but the state that it carries. */
+    NORMCLOCK_FAIL
+} normclock_unplaced;
+
+/* The clock of packets that name none. A rule for a sequence beats one for all. */
+typedef struct normclock_assumption {
+    bool all_sequences;
+    uint32_t sequence;
+    uint32_t clock;
+} normclock_assumption;
+
+typedef enum normclock_origin {
+    NORMCLOCK_OPEN,         /* No bound on this side. */
+    NORMCLOCK_OUTPUT_CLOCK, /* Nanoseconds as they are in the output. */
+    NORMCLOCK_FIRST_EVENT,
+    NORMCLOCK_LAST_EVENT, /* `ns` is then zero or negative. */
+    NORMCLOCK_UNIX_EPOCH
+} normclock_origin;
+
+typedef struct normclock_time {
+    normclock_origin origin;
+    int64_t ns;
+} normclock_time;
+
+/* The workspace's size follows from these. It is touched only as far as the trace needs it. */
+typedef struct normclock_limits {
+    size_t packet_bytes; /* Also an expanded container; a zstd file's window gets half. */
+    size_t sequences;
+    size_t snapshots;
+    size_t table_bytes; /* Names, tracks and slices: for lists, checks, cuts and reports. */
+} normclock_limits;
+
+/* Receives whole packets or whole lines. `piece` is 0 unless the job splits. */
+typedef bool normclock_write(void *context, unsigned piece, const void *data, size_t size);
+
+typedef struct normclock_options {
+    normclock_write *write;
+    void *context;
+    normclock_format format;
+    normclock_unplaced unplaced;
+    bool salvage;       /* Skip damage instead of stopping at it. */
+    uint64_t lookahead; /* How many bytes of trace a packet may wait for its snapshot. */
+
+    uint32_t clock; /* The output clock; 0 for the trace's own. */
+    int64_t shift_ns;
+    const normclock_assumption *assumptions; /* Copied by normclock_open(). */
+    size_t assumption_count;
+
+    normclock_time start, end; /* A half-open window, for a trace or a list. */
+    int64_t split_ns;          /* If positive, a trace is written as consecutive pieces. */
+
+    const char *input_name; /* Shown in a report; must outlive the job. May be NULL. */
+    normclock_limits limits;
+    uint64_t hash_seed; /* Random for untrusted input. It never affects the output. */
+    bool portable;      /* Use no CPU-specific code. */
+} normclock_options;
+
+/* Something that the user should hear of, once per cause. */
+typedef struct normclock_notice {
+    bool serious;    /* The output is valid but incomplete: the command exits with 2. */
+    uint64_t offset; /* The first occurrence, in bytes of trace (a gzip or zstd file undone). */
+    uint64_t count;
+    const char *text; /* Plain ASCII: the cause and what to try. */
+} normclock_notice;
+
+typedef struct normclock_summary {
+    uint32_t trace_clock, output_clock;
+    uint64_t bytes, packets, lost, unplaced, snapshots, sequences;
+    unsigned pieces;
+} normclock_summary;
+
+/* A plain filter with the stated limits. Set `write` before use. */
+normclock_options normclock_defaults(void);
+
+/* Returns 0 if the limits are too large to address, or too small to work with. */
+size_t normclock_workspace_size(const normclock_options *options);
+
+/* The workspace needs malloc's alignment and no initial contents. Returns NULL if it is too
+ * small or memory is short. Invalid options give a job that has failed with NORMCLOCK_MISUSE.
+ * This is the only call that allocates: libdeflate takes 11 KiB, which normclock_close() frees. */
+normclock *normclock_open(const normclock_options *options, void *workspace, size_t size);
+void normclock_close(normclock *job);
+
+/* Takes the bytes of input that begin at normclock_position(); they are not used after the call.
+ * Output follows at once, unless a packet is waiting for a snapshot or the job cuts.
+ *
+ * NORMCLOCK_SEEK never comes with `lookahead` 0 and no window or split. */
+normclock_status normclock_push(normclock *job, const void *data, size_t size);
+
+/* Says that the input ends at normclock_position(). After NORMCLOCK_SEEK, push and finish again. */
+normclock_status normclock_finish(normclock *job);
+
+/* The offset in the input of the next byte to push. */
+uint64_t normclock_position(const normclock *job);
+
+/* The job will never ask for input before this offset. A caller that cannot seek must keep what
+ * it has pushed from here on. It equals the position unless the job is looking ahead or cutting. */
+uint64_t normclock_keep_from(const normclock *job);
+
+/* The error, or NULL while there is none. */
+const normclock_notice *normclock_error(const normclock *job);
+
+/* The notices so far, in the order of their first occurrence; NULL past the last. */
+const normclock_notice *normclock_notice_at(const normclock *job, size_t index);
+
+normclock_summary normclock_summarize(const normclock *job);
+
+/* The lower-case name of a built-in clock, or NULL. */
+const char *normclock_clock_name(uint32_t clock);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

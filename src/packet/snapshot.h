@@ -1,0 +1,20 @@
+/* Snapshots and remote syncs, between bytes and plain structures. */
+#pragma once
+
+#include "base/output.h"
+#include "clock/reading.h"
+
+typedef struct {
+    uint32_t primary; /* 0 if it names none. */
+    size_t count;
+    nc_reading readings[NC_MAX_READINGS];
+} nc_snapshot;
+
+/* False if the message is malformed. */
+bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot);
+
+/* Each writes one field of a packet. */
+void nc_put_snapshot(nc_buffer *out, const nc_reading *readings, size_t count, uint32_t primary);
+
+/* A sync which says that this clock reads the same on the packet's machine as on the host. */
+void nc_put_equal_sync(nc_buffer *out, uint32_t clock);

@@ -1,0 +1,71 @@
+#include "packet/payloads.h"
+#include "rewrite/rewriter.h"
+
+typedef struct {
+    nc_consumer consumer;
+    nc_stage *stage;
+    nc_rewriter rewriter;
+    nc_buffer state;
+} filter;
+
+static void begin(nc_consumer *consumer) {
+    filter *self = (filter *)consumer;
+    nc_rewriter_begin(&self->rewriter, self->stage);
+}
+
+static void take_run(nc_consumer *consumer, const nc_run *run) {
+    filter *self = (filter *)consumer;
+    nc_output *output = self->stage->output;
+    nc_put_plain(&self->rewriter, run->packets, run->count, run->size, nc_output_begin(output));
+    nc_output_commit(output);
+}
+
+static void pass_on(nc_consumer *consumer, const nc_frame *frame) {
+    nc_output *output = ((filter *)consumer)->stage->output;
+    if (frame->is_lasting) {
+        nc_output_borrow(output, frame->bytes);
+    } else {
+        nc_put(nc_output_begin(output), frame->bytes);
+        nc_output_commit(output);
+    }
+}
+
+static void keep_only_state(filter *self, const nc_entry *entry, nc_buffer *out) {
+    nc_entry state;
+    if (!nc_put_state(nc_buffer_emptied(&self->state), &entry->frame.packet))
+        return;
+    nc_edit_entry(entry, nc_buffer_bytes(&self->state), NULL, &state);
+    nc_put_rewritten(&self->rewriter, &state, 0, out);
+}
+
+static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
+    filter *self = (filter *)consumer;
+    nc_output *output = self->stage->output;
+    bool drops = self->stage->options->unplaced == NORMCLOCK_DROP &&
+                 (entry->outcome >= NC_LOST || entry->is_bundle_unplaced);
+    bool is_right = !drops && nc_needs_no_rewrite(&self->rewriter, entry);
+    if (!is_right || !self->rewriter.has_announced) {
+        nc_buffer *out = nc_output_begin(output);
+        nc_put_clock_packets(&self->rewriter, entry, out);
+        if (drops)
+            keep_only_state(self, entry, out);
+        else if (!is_right)
+            nc_put_rewritten(&self->rewriter, entry, 0, out);
+        /* Once the shift has failed, the rest is read only to learn by how much. */
+        if (NC_UNLIKELY(self->stage->timeline->lowest_shifted < 0))
+            out->at = output->committed;
+        nc_output_commit(output);
+    }
+    if (is_right)
+        pass_on(consumer, &entry->frame);
+}
+
+nc_consumer *nc_filter_new(nc_stage *stage) {
+    filter *self = NC_NEW(stage->buffers, filter);
+    self->consumer = (nc_consumer){
+        .begin = begin, .run = take_run, .entry = take_entry, .other = pass_on, .is_last = true};
+    self->stage = stage;
+    if (stage->options->unplaced == NORMCLOCK_DROP)
+        nc_buffer_init(&self->state, stage->buffers, nc_packet_room(stage->options));
+    return &self->consumer;
+}

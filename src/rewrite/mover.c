@@ -1,0 +1,223 @@
+#include "rewrite/mover.h"
+
+/* What the fields of one message share. */
+typedef struct {
+    nc_bytes message;
+    const nc_place *list; /* The list of deltas being summed, in and out. */
+    int64_t sum_in, sum_out;
+    bool has_moved, has_primary;
+    int64_t moved_by;
+} siblings;
+
+typedef enum { STAYS, MOVES, GOES } fate;
+
+/* The clock that a value is on, or 0 if that is none that could move. */
+static uint32_t clock_of(const nc_mover *mover, const nc_place *place, nc_bytes message) {
+    if (place->clock == NC_ON_BUNDLE_CLOCK)
+        return mover->entry->bundle.clock;
+    if (place->clock < NC_ON_NAMED_CLOCK)
+        return place->clock;
+    if (place->clock == NC_ON_NAMED_CLOCK &&
+        nc_find_number(message, ClockReading_unit_multiplier_ns_tag) > 1)
+        return 0;
+    return (uint32_t)nc_find_number(message, ClockReading_clock_id_tag);
+}
+
+static int64_t to_host(nc_mover *mover, int64_t ns) {
+    int64_t time;
+    if (mover->entry->machine == NC_HOST)
+        return ns;
+    nc_clock_key own = nc_clock_of_entry(mover->entry, mover->output_clock);
+    return nc_convert_foreseeing(mover->timeline, own, ns, &time) == NC_CONVERTED ? time : ns;
+}
+
+int64_t nc_move_reading(nc_mover *mover, int64_t reading) {
+    return nc_shift_reading(mover->timeline, to_host(mover, reading));
+}
+
+/* Moved by its own sync's offset, the client's readings give that sync an offset of zero. */
+static int64_t sync_client_to_host(nc_mover *mover, int64_t ns) {
+    const nc_synced_clock *clock = nc_sync_clock(&mover->timeline->sync, mover->output_clock);
+    int64_t offset;
+    if (mover->entry->machine != NC_HOST && clock && nc_sync_offset(clock, &offset))
+        return nc_subtract_wrapping(ns, offset);
+    return to_host(mover, ns);
+}
+
+static fate leave_unmoved(nc_mover *mover, const nc_place *place) {
+    if (place->kind == NC_PLACE_BOUND)
+        return GOES;
+    if (place->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle)
+        mover->has_failed = true;
+    else
+        nc_note(mover->timeline->faults, NC_UNMOVED_FIELD, "one in field %u has no time on %s",
+                (unsigned)place->path[0], nc_describe_clock(mover->output_clock).text);
+    return STAYS;
+}
+
+static fate move_ns(nc_mover *mover, const nc_place *place, nc_bytes message, int64_t *ns) {
+    nc_timeline *timeline = mover->timeline;
+    int64_t time = *ns;
+    nc_conversion result = NC_CONVERTED;
+    bool changes_clock = true;
+    if (place->clock == NC_ON_TRACE_CLOCK) {
+        result = nc_convert_foreseeing(timeline, nc_clock_on(NC_HOST, 0, timeline->trace_clock),
+                                       *ns, &time);
+    } else if (place->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle) {
+        result = nc_convert(timeline, nc_clock_of_entry(mover->entry, mover->entry->bundle.clock),
+                            *ns, &time);
+    } else if (clock_of(mover, place, message) == mover->output_clock) {
+        changes_clock = false;
+        time = place->clock == NC_ON_SYNC_HOST     ? *ns
+               : place->clock == NC_ON_SYNC_CLIENT ? sync_client_to_host(mover, *ns)
+                                                   : to_host(mover, *ns);
+    } else {
+        return STAYS;
+    }
+    if (result != NC_CONVERTED)
+        return leave_unmoved(mover, place);
+
+    bool is_removable = place->kind == NC_PLACE_START || place->kind == NC_PLACE_BOUND;
+    int64_t shift = time == 0 ? 0 : timeline->options->shift_ns;
+    if (is_removable && *ns >= 0 && nc_add_saturating(time, shift) < 0) {
+        if (place->kind == NC_PLACE_START)
+            nc_note(timeline->faults, NC_REMOVED_PROCESS_START, "it would fall before zero");
+        return GOES;
+    }
+    if (changes_clock && time < 0 && time != *ns)
+        return leave_unmoved(mover, place);
+    bool is_reading = place->kind == NC_PLACE_READING || place->kind == NC_PLACE_PAIRED_READING;
+    *ns = is_reading ? nc_shift_reading(timeline, time) : nc_shift(timeline, time);
+    return MOVES;
+}
+
+static fate move_time(nc_mover *mover, const nc_place *place, nc_bytes message, int64_t *value) {
+    int64_t ns;
+    if (NC_LIKELY(place->unit == 1))
+        return move_ns(mover, place, message, value);
+    if (!nc_multiply(*value, place->unit, &ns))
+        return STAYS;
+    fate result = move_ns(mover, place, message, &ns);
+    *value = nc_divide_rounding(ns, place->unit);
+    return result;
+}
+
+int64_t nc_move_legacy_base(nc_mover *mover, int64_t base_us) {
+    const nc_place_node *thread =
+        nc_place_child(mover->timeline->places, TracePacket_thread_descriptor_tag);
+    if (base_us != 0)
+        move_time(mover, nc_place_child(thread, ThreadDescriptor_reference_timestamp_us_tag)->place,
+                  NC_NO_BYTES, &base_us);
+    return base_us;
+}
+
+static int64_t move_delta(nc_mover *mover, const nc_place *place, siblings *others, int64_t delta) {
+    if (others->list != place)
+        *others = (siblings){.message = others->message, .list = place};
+    int64_t time = others->sum_in = nc_add_wrapping(others->sum_in, delta);
+    move_time(mover, place, others->message, &time);
+    delta = nc_subtract_wrapping(time, others->sum_out);
+    others->sum_out = time;
+    return delta;
+}
+
+static fate move_value(nc_mover *mover, const nc_place *place, siblings *others, int64_t *value) {
+    int64_t before = *value;
+    switch (place->kind) {
+    case NC_PLACE_DELTAS: *value = move_delta(mover, place, others, *value); return MOVES;
+    case NC_PLACE_LEGACY: return mover->entry->outcome == NC_PLACED ? GOES : STAYS;
+    case NC_PLACE_RUNNING_TOTAL:
+        *value = nc_add_wrapping(*value, mover->first_delta_us);
+        mover->first_delta_us = 0;
+        return MOVES;
+    case NC_PLACE_DEFAULT_CLOCK: return GOES;
+    case NC_PLACE_PRIMARY_CLOCK:
+        others->has_primary = true;
+        *value = mover->output_clock;
+        return MOVES;
+    case NC_PLACE_BUNDLE_CLOCK: return mover->converts_bundle ? GOES : STAYS;
+    case NC_PLACE_PAIRED_READING:
+        if (mover->removes_pair)
+            return GOES;
+        return mover->entry->bundle.has_pair ? move_time(mover, place, others->message, value)
+                                             : STAYS;
+    case NC_PLACE_PERIOD:
+        if (others->has_moved && *value != 0) {
+            *value = nc_add_wrapping(*value, others->moved_by);
+            return MOVES;
+        }
+        break;
+    default: break;
+    }
+    bool zero_is_unset = place->kind == NC_PLACE_START
+                             ? place->clock == NC_ON_TRACE_CLOCK
+                             : place->kind != NC_PLACE_INSTANT && place->kind != NC_PLACE_READING;
+    if (*value == 0 && zero_is_unset)
+        return STAYS;
+    fate result = move_time(mover, place, others->message, value);
+    others->has_moved = result == MOVES;
+    others->moved_by = nc_subtract_wrapping(*value, before);
+    return result;
+}
+
+static void move_packed(nc_mover *mover, const nc_place *place, siblings *others,
+                        const nc_field *field) {
+    nc_bytes packed = nc_contents(field);
+    nc_nest nest = nc_reopen(mover->out, field);
+    const uint8_t *start = packed.data;
+    for (uint64_t read; nc_take_varint(&packed, &read); start = packed.data) {
+        int64_t value = (int64_t)read;
+        if (move_value(mover, place, others, &value) == MOVES && value != (int64_t)read)
+            nc_put_varint(mover->out, (uint64_t)value);
+        else
+            nc_put(mover->out, nc_between(start, packed.data));
+    }
+    nc_put(mover->out, packed);
+    nc_close(mover->out, nest);
+}
+
+static bool may_be_packed(const nc_place *place) {
+    return place->kind == NC_PLACE_DELTAS || place->kind == NC_PLACE_RUNNING_TOTAL ||
+           place->path[0] == TracePacket_statsd_atom_tag;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than NC_PLACE_DEPTH. */
+void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field *parent) {
+    nc_buffer *out = mover->out;
+    siblings others = {.message = nc_contents(parent)};
+    const uint8_t *copied = others.message.data, *parsed = copied;
+    nc_nest nest = nc_reopen(out, parent);
+    NC_EACH_FIELD (field, nc_contents(parent)) {
+        const nc_place_node *child = nc_place_child(node, field.number);
+        parsed = field.end;
+        if (!child)
+            continue;
+        const nc_place *place = child->place;
+        int64_t value = (int64_t)field.value;
+        fate result = STAYS;
+        if (!nc_is_number(&field))
+            result = !place || may_be_packed(place) ? MOVES : STAYS;
+        else if (place && (place->kind != NC_PLACE_LEGACY || field.type == NC_VARINT))
+            result = move_value(mover, place, &others, &value);
+        if (result == STAYS ||
+            (result == MOVES && nc_is_number(&field) && value == (int64_t)field.value))
+            continue;
+
+        nc_put(out, nc_between(copied, field.start));
+        copied = field.end;
+        if (result == GOES)
+            continue;
+        if (!place)
+            nc_move_message(mover, child, &field);
+        else if (nc_is_number(&field))
+            nc_put_number(out, field.number, (uint64_t)value);
+        else
+            move_packed(mover, place, &others, &field);
+    }
+    nc_put(out, nc_between(copied, parsed));
+    if (node == nc_place_child(mover->timeline->places, TracePacket_clock_snapshot_tag) &&
+        !others.has_primary)
+        nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, mover->output_clock);
+    nc_put(out, nc_between(parsed, nc_end(others.message)));
+    nc_close(out, nest);
+}

@@ -1,0 +1,206 @@
+#include "base/cpu.h"
+#include "rewrite/mover.h"
+
+void nc_rewriter_begin(nc_rewriter *rewriter, nc_stage *stage) {
+    *rewriter = (nc_rewriter){.stage = stage,
+                              .write_run = NC_FASTEST(stage->options->portable,
+                                                      nc_write_run_portable, nc_write_run_avx2)};
+}
+
+void nc_put_plain(const nc_rewriter *rewriter, const nc_plain *packets, size_t count, size_t size,
+                  nc_buffer *out) {
+    out->at = rewriter->write_run(packets, count,
+                                  nc_buffer_room(out, size + count * NC_VARINT_MAX + NC_OVERREACH));
+}
+
+void nc_edit_entry(const nc_entry *entry, nc_bytes body, const int64_t *time, nc_entry *edited) {
+    *edited = *entry;
+    edited->frame.bytes = NC_NO_BYTES;
+    nc_scan_packet(body, &edited->frame.packet);
+    edited->outcome = time ? NC_PLACED : NC_UNTIMED;
+    edited->has_stamp = time != NULL;
+    edited->time = time ? *time : 0;
+    edited->is_orphaned = false;
+}
+
+static bool moves_bundle(const nc_timeline *timeline, const nc_entry *entry) {
+    return entry->bundle.names_clock && nc_output_clock(timeline) == NC_BOOTTIME;
+}
+
+/* The parts of a packet that are rewritten whatever the options. */
+enum {
+    ALWAYS_WALKED =
+        NC_HAS(NC_DEFAULTS) | NC_HAS(NC_SNAPSHOT) | NC_HAS(NC_SAMPLES) | NC_HAS_LEGACY_TIME
+};
+
+bool nc_needs_no_rewrite(const nc_rewriter *rewriter, const nc_entry *entry) {
+    const nc_timeline *timeline = rewriter->stage->timeline;
+    return !(entry->frame.packet.has & (NC_HAS_TIMESTAMP | ALWAYS_WALKED)) &&
+           !moves_bundle(timeline, entry) && !nc_moves_payloads(timeline, entry);
+}
+
+/* What becomes of the packet's own timestamp and label. */
+typedef struct {
+    bool sets_time, sets_label, has_label;
+    int64_t time;
+    uint32_t label;
+} new_stamp;
+
+static uint32_t label_of_unplaced(const nc_timeline *timeline, const nc_entry *entry) {
+    const nc_packet *packet = &entry->frame.packet;
+    if (entry->is_orphaned || (entry->is_delta && entry->outcome == NC_UNPLACED))
+        return NC_UNDEFINED_CLOCK;
+    if (!(packet->has & NC_HAS_TIMESTAMP))
+        return NC_MONOTONIC;
+    if (entry->follows_default && packet->has & NC_HAS_LABEL &&
+        entry->clock_id == nc_output_clock(timeline))
+        return 0;
+    if (entry->clock_id || entry->outcome == NC_LOST)
+        return entry->clock_id;
+    if (packet->has & NC_HAS(NC_CHROME_LEGACY))
+        return NC_MONOTONIC;
+    return timeline->options->clock ? timeline->trace_clock : 0;
+}
+
+static new_stamp stamp_of(const nc_timeline *timeline, const nc_entry *entry) {
+    const nc_packet *packet = &entry->frame.packet;
+    uint32_t clock = nc_output_clock(timeline);
+    if (entry->outcome == NC_PLACED || entry->has_stamp) {
+        /* Without a label, these two kinds would be converted again by a second reader. */
+        bool names_clock =
+            packet->has & NC_HAS(NC_SERVICE_EVENT)
+                ? clock != NC_BOOTTIME
+                : packet->has & NC_HAS(NC_CHROME_LEGACY) && entry->machine != NC_HOST;
+        return (new_stamp){true, true, names_clock, entry->time, clock};
+    }
+    if (entry->outcome == NC_UNTIMED)
+        return (new_stamp){0};
+    /* A label hides a legacy delta from the trace processor only beside a timestamp. */
+    bool needs_time = entry->is_orphaned && !(packet->has & NC_HAS_TIMESTAMP);
+    uint32_t label = label_of_unplaced(timeline, entry);
+    return (new_stamp){needs_time, !(packet->has & NC_HAS_LABEL) || label != packet->label, true, 0,
+                       label};
+}
+
+static void note_unmovable(nc_timeline *timeline, const nc_entry *entry) {
+    const nc_packet *packet = &entry->frame.packet;
+    if (packet->has & NC_HAS(NC_PROTOVM))
+        nc_note(timeline->faults, NC_UNMOVED_PROTOVM, "a ProtoVM keeps times inside its program");
+    bool moves_monotonic = nc_output_clock(timeline) == NC_MONOTONIC &&
+                           (timeline->options->shift_ns || entry->machine != NC_HOST);
+    if (nc_is_v8_profile(nc_part_of(packet, NC_TRACK_EVENT)) &&
+        (moves_monotonic || !nc_has_path(timeline, nc_clock_of_entry(entry, NC_MONOTONIC))))
+        nc_note(timeline->faults, NC_UNMOVED_V8_PROFILE, "V8 keeps times inside JSON text");
+}
+
+static bool keeps_legacy_deltas(const nc_entry *entry) {
+    uint32_t has = entry->frame.packet.has;
+    if (entry->is_skipped || entry->is_orphaned || has & NC_IS_CONTROL)
+        return false;
+    return has & NC_HAS(NC_SAMPLES) ||
+           (has & NC_HAS_LEGACY_DELTA && entry->has_legacy_time && entry->outcome != NC_PLACED);
+}
+
+/* Legacy deltas that became timestamps are missing from the total that later samples are summed
+ * on. A packet of its own makes that up; a move of the samples themselves goes in their first. */
+static void keep_legacy_total(nc_rewriter *rewriter, nc_mover *mover, unsigned piece) {
+    nc_timeline *timeline = mover->timeline;
+    const nc_entry *entry = mover->entry;
+    const nc_packet *packet = &entry->frame.packet;
+    nc_written_total *written = NC_ENTRY(timeline->arena, rewriter->totals, entry->sequence, piece);
+    if (written->resets_plus_one != entry->legacy.resets + 1)
+        *written = (nc_written_total){entry->legacy.resets + 1,
+                                      nc_move_legacy_base(mover, entry->legacy.base_us)};
+    int64_t wanted = entry->legacy.total_us, origin;
+    bool has_samples = packet->has & NC_HAS(NC_SAMPLES);
+    bool moves = nc_moves_payloads(timeline, entry) && has_samples &&
+                 (mover->output_clock == NC_MONOTONIC ||
+                  !nc_has_path(timeline, nc_clock_of_entry(entry, NC_MONOTONIC)));
+    if (moves && nc_samples_origin(timeline, entry, &origin)) {
+        wanted = nc_divide_rounding(nc_add_saturating(origin, timeline->options->shift_ns),
+                                    NC_MICROSECOND);
+        mover->first_delta_us = nc_subtract_saturating(wanted, written->total_us);
+    } else if (wanted != written->total_us && written->total_us >= 0) {
+        nc_nest carrier = nc_open_added_packet(mover->out, packet);
+        nc_nest samples = nc_open(mover->out, TracePacket_streaming_profile_packet_tag, 0);
+        nc_put_number(mover->out, StreamingProfile_timestamp_delta_us_tag,
+                      (uint64_t)nc_subtract_saturating(wanted, written->total_us));
+        nc_close(mover->out, samples);
+        nc_close(mover->out, carrier);
+    }
+    uint64_t delta;
+    nc_values deltas =
+        nc_values_of(nc_part_of(packet, NC_SAMPLES), StreamingProfile_timestamp_delta_us_tag);
+    bool has_deltas = !has_samples;
+    int64_t total = has_samples ? wanted : nc_add_saturating(wanted, packet->legacy_delta_us);
+    for (; entry->legacy.total_us >= 0 && nc_next_value(&deltas, &delta); has_deltas = true)
+        total = nc_add_saturating(total, (int64_t)delta);
+    if (has_deltas || !moves)
+        written->total_us = total;
+}
+
+static void put_fields(nc_mover *mover, new_stamp stamp, bool walks) {
+    const nc_packet *packet = &mover->entry->frame.packet;
+    nc_buffer *out = mover->out;
+    const uint8_t *copied = packet->body.data;
+    if (stamp.sets_time && !(packet->has & NC_HAS_TIMESTAMP))
+        nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)stamp.time);
+    NC_EACH_FIELD (field, packet->body) {
+        const nc_place_node *node = NULL;
+        bool is_time = false;
+        if (nc_is_number(&field)) {
+            is_time = stamp.sets_time && field.number == TracePacket_timestamp_tag;
+            if (!is_time &&
+                !(stamp.sets_label && field.number == TracePacket_timestamp_clock_id_tag))
+                continue;
+        } else if (!walks || !(node = nc_place_child(mover->timeline->places, field.number)) ||
+                   !node->child) {
+            continue;
+        }
+        nc_put(out, nc_between(copied, field.start));
+        copied = field.end;
+        if (node)
+            nc_move_message(mover, node, &field);
+        else if (is_time && field.start == packet->timestamp_field.data)
+            nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)stamp.time);
+    }
+    nc_put(out, nc_between(copied, nc_end(packet->body)));
+    if (stamp.sets_label && stamp.has_label)
+        nc_put_number(out, TracePacket_timestamp_clock_id_tag, stamp.label);
+}
+
+void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned piece,
+                      nc_buffer *out) {
+    nc_timeline *timeline = rewriter->stage->timeline;
+    const nc_packet *packet = &entry->frame.packet;
+    nc_mover mover = {timeline, entry, out, nc_output_clock(timeline), false, false, false, 0};
+    bool moves = nc_moves_payloads(timeline, entry), bundle = moves_bundle(timeline, entry);
+    if (moves)
+        note_unmovable(timeline, entry);
+    if (moves && packet->has & NC_HAS(NC_REMOTE_SYNC))
+        nc_read_sync(&timeline->sync, timeline->faults, packet->part[NC_REMOTE_SYNC], NULL, 0, 0);
+    if (keeps_legacy_deltas(entry))
+        keep_legacy_total(rewriter, &mover, piece);
+
+    mover.converts_bundle = bundle && entry->bundle.has_times && !entry->is_bundle_unplaced;
+    for (uint8_t *start = out->at;; out->at = start) {
+        /* The pair stays only where it cannot be written as a snapshot and is still needed. */
+        mover.removes_pair = bundle && entry->bundle.has_pair &&
+                             (mover.converts_bundle || packet->sequence != 0 ||
+                              !nc_is_sequence_clock(entry->bundle.clock));
+        nc_nest nest = nc_open(out, Trace_packet_tag, packet->body.size);
+        put_fields(&mover, stamp_of(timeline, entry),
+                   moves || bundle || packet->has & ALWAYS_WALKED);
+        size_t limit = timeline->options->limits.packet_bytes;
+        if ((size_t)(out->at - nest.length) - nest.width > limit)
+            nc_fail_limit(timeline->faults, limit,
+                          "bytes in a packet, once its times are absolute");
+        nc_close(out, nest);
+        if (!mover.has_failed)
+            return;
+        /* It stays on its own clock, where the snapshots still place those events that can be. */
+        nc_note(timeline->faults, NC_UNPLACED_FTRACE, "some of its events fall before zero");
+        timeline->unplaced++;
+        mover.has_failed = mover.converts_bundle = false;
+    }
+}

@@ -1,0 +1,47 @@
+/* Writes packets with their times on the output clock, and every other byte as it was. */
+#pragma once
+
+#include "timeline/consumer.h"
+#include "wire/write.h"
+
+typedef struct {
+    uint32_t resets_plus_one;
+    int64_t total_us;
+} nc_written_total;
+
+/* Writes a run's packets at `to`, and returns the end. */
+typedef uint8_t *nc_run_writer(const nc_plain *packets, size_t count, uint8_t *to);
+nc_run_writer nc_write_run_portable, nc_write_run_avx2;
+
+typedef struct {
+    nc_stage *stage;
+    nc_run_writer *write_run;
+    bool has_announced;
+    NC_ARRAY(bool) is_pinned; /* By machine. */
+    /* The legacy total that a reader of the output has, by sequence and piece. */
+    NC_TABLE(nc_written_total) totals;
+} nc_rewriter;
+
+/* Once for each reading of the input. */
+void nc_rewriter_begin(nc_rewriter *rewriter, nc_stage *stage);
+
+/* Writes the packets about clocks, if any, that must come before this one. */
+void nc_put_clock_packets(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out);
+
+/* True if the packet is right as it is. */
+bool nc_needs_no_rewrite(const nc_rewriter *rewriter, const nc_entry *entry);
+
+void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned piece, nc_buffer *out);
+
+void nc_put_plain(const nc_rewriter *rewriter, const nc_plain *packets, size_t count, size_t size,
+                  nc_buffer *out);
+
+/* Makes `edited` the same packet as `entry` but for its fields, and placed at `*time` if that is
+ * given. Its legacy times must be gone or unchanged. */
+void nc_edit_entry(const nc_entry *entry, nc_bytes body, const int64_t *time, nc_entry *edited);
+
+/* Starts a packet that we add, on the same sequence and machine as `packet`. */
+nc_nest nc_open_added_packet(nc_buffer *out, const nc_packet *packet);
+
+/* The filter: the consumer that writes every packet. */
+nc_consumer *nc_filter_new(nc_stage *stage);

@@ -1,0 +1,36 @@
+/* What is told about packets and their times: the rewriter, the lister, the cutter and the rest. */
+#pragma once
+
+#include "timeline/shapes.h"
+
+/* What a consumer has to work with. */
+typedef struct {
+    const normclock_options *options;
+    nc_faults *faults;
+    nc_arena *buffers;     /* For a few things of a fixed size. */
+    nc_arena *lasting;     /* For tables that one reading of the input leaves to the next. */
+    nc_arena *tables;      /* Emptied before each reading. */
+    nc_timeline *timeline; /* Made anew for each reading. */
+    nc_output *output;
+} nc_stage;
+
+/* The size of the output buffer, and of any other that must hold one rewritten packet. */
+NC_INLINE size_t nc_packet_room(const normclock_options *options) {
+    return options->limits.packet_bytes + 4 * (size_t)NC_OUTPUT_BATCH;
+}
+
+typedef struct nc_consumer nc_consumer;
+
+/* The first member of each consumer's own structure. */
+struct nc_consumer {
+    void (*begin)(nc_consumer *self); /* Before each reading; may be NULL. */
+    void (*run)(nc_consumer *self, const nc_run *run);
+    void (*entry)(nc_consumer *self, const nc_entry *entry);
+    void (*other)(nc_consumer *self, const nc_frame *frame); /* Not a packet; may be NULL. */
+
+    /* Returns the consumer of the next reading, or NULL after the last. May be NULL. */
+    nc_consumer *(*end)(nc_consumer *self);
+
+    bool reads_events; /* It wants nc_event_shape filled in. */
+    bool is_last;      /* No reading will follow this one. */
+};

@@ -1,0 +1,221 @@
+/* The second step for each packet: its time on the output clock. */
+#include <inttypes.h>
+
+#include "timeline/timeline.h"
+
+static nc_clock_key trace_clock(const nc_timeline *timeline) {
+    return nc_clock_on(NC_HOST, 0, timeline->trace_clock);
+}
+
+static bool has_places(const nc_timeline *timeline, const nc_packet *packet) {
+    return packet->has & NC_HAS_LEGACY_TIME ||
+           (packet->payload_field != TracePacket_track_event_tag &&
+            nc_place_child(timeline->places, packet->payload_field));
+}
+
+bool nc_timeline_is_unsure(const nc_timeline *timeline, const nc_entry *entry) {
+    const nc_packet *packet = &entry->frame.packet;
+    if (timeline->is_frozen)
+        return false;
+    if (packet->has & (NC_HAS(NC_SNAPSHOT) | NC_HAS(NC_REMOTE_SYNC)))
+        return true;
+    bool is_timed = packet->has & NC_HAS_TIMESTAMP && !entry->is_skipped;
+    if (!timeline->options->clock)
+        return is_timed && entry->clock_id;
+    return (is_timed && !entry->clock_id) || (!is_timed && has_places(timeline, packet));
+}
+
+nc_conversion nc_convert_legacy(nc_timeline *timeline, uint32_t machine, int64_t ns,
+                                int64_t *time) {
+    nc_conversion result = nc_convert(timeline, nc_clock_on(machine, 0, NC_MONOTONIC), ns, time);
+    return result == NC_PATHLESS ? nc_convert_foreseeing(timeline, trace_clock(timeline), ns, time)
+                                 : result;
+}
+
+bool nc_samples_origin(nc_timeline *timeline, const nc_entry *entry, int64_t *time) {
+    int64_t ns;
+    return entry->legacy.total_us >= 0 &&
+           nc_multiply(entry->legacy.total_us, NC_MICROSECOND, &ns) &&
+           nc_convert_legacy(timeline, entry->machine, ns, time) == NC_CONVERTED;
+}
+
+int64_t nc_shift_reading(nc_timeline *timeline, int64_t reading) {
+    int64_t shifted;
+    if (!nc_add(reading, timeline->options->shift_ns, &shifted))
+        nc_fail(timeline->faults, NORMCLOCK_IMPOSSIBLE,
+                "the shift would put a time past the largest that 64 bits hold; use a smaller one");
+    if (shifted < timeline->lowest_shifted && reading >= 0) {
+        timeline->lowest_shifted = shifted;
+        timeline->lowest_offset = timeline->faults->offset;
+    }
+    return shifted;
+}
+
+/* The clock that the entry's own timestamp is converted from. */
+static nc_clock_key source_of(nc_timeline *timeline, const nc_entry *entry) {
+    uint32_t has = entry->frame.packet.has;
+    if (has & NC_HAS(NC_CHROME_LEGACY) && (!entry->clock_id || entry->clock_id == NC_MONOTONIC)) {
+        nc_clock_key monotonic = nc_clock_of_entry(entry, NC_MONOTONIC);
+        return nc_has_path(timeline, monotonic) ? monotonic : trace_clock(timeline);
+    }
+    if (!entry->clock_id)
+        return trace_clock(timeline);
+    nc_clock_key key = nc_clock_of_entry(entry, entry->clock_id);
+    if (has & NC_HAS(NC_SERVICE_EVENT))
+        key.machine = NC_HOST;
+    return key;
+}
+
+/* A timestamp that came before its clock's first snapshot has its unit from the future. */
+static bool read_late(nc_timeline *timeline, nc_entry *entry, nc_clock_key source) {
+    nc_clocks *clocks = timeline->future ? &timeline->future->clocks : &timeline->links.clocks;
+    uint32_t clock = nc_clocks_find(clocks, source);
+    entry->ns = entry->frame.packet.timestamp;
+    entry->is_delta = clock != NC_NONE && clocks->clocks.at[clock].keep;
+    entry->cause = entry->is_delta ? NC_DELTA_WITHOUT_BASE : NC_OUT_OF_RANGE;
+    return clock == NC_NONE ||
+           (!entry->is_delta && nc_clocks_read(clocks, clock, entry->ns, false, &entry->ns));
+}
+
+static void settle(nc_timeline *timeline, nc_entry *entry, nc_conversion result, int64_t time) {
+    bool is_placed = result == NC_CONVERTED && time >= 0;
+    entry->outcome = is_placed ? NC_PLACED : NC_UNPLACED;
+    entry->cause = result == NC_PATHLESS ? NC_NO_PATH : NC_OUT_OF_RANGE;
+    if (is_placed)
+        entry->time = nc_shift(timeline, time);
+}
+
+static bool must_wait(nc_timeline *timeline, nc_clock_key clock, bool for_a_link) {
+    timeline->awaited = clock;
+    timeline->awaits_link = for_a_link;
+    return !timeline->has_foreseen && clock.id != NC_UNDEFINED_CLOCK &&
+           !nc_has_path(timeline, clock);
+}
+
+/* Tells the hot loop which clock this sequence's next packet is likely to be on. */
+static void remember_clock(nc_timeline *timeline, const nc_entry *entry, uint32_t clock) {
+    nc_sequence *sequence = &timeline->sequences.at[entry->sequence];
+    const nc_packet *packet = &entry->frame.packet;
+    if (packet->has & (NC_IS_CONTROL | NC_HAS(NC_CHROME_LEGACY)) || packet->label ||
+        entry->machine != NC_HOST || entry->ordinal != timeline->packets)
+        return;
+    sequence->unlabelled_clock = entry->follows_default ? NC_DEFAULT_CLOCK : clock;
+    if (entry->follows_default)
+        timeline->default_clock = clock;
+}
+
+static bool place_timestamp(nc_timeline *timeline, nc_entry *entry) {
+    nc_clocks *clocks = &timeline->links.clocks;
+    nc_clock_key source = source_of(timeline, entry);
+    bool is_own =
+        entry->is_read && source.id == entry->clock_id && source.machine == entry->machine;
+    if (!is_own)
+        entry->clock = nc_clocks_find(clocks, source);
+    int64_t time = 0;
+    nc_conversion result =
+        is_own ? nc_clocks_convert(clocks, entry->clock, entry->ns, &time) : NC_PATHLESS;
+    if (result == NC_PATHLESS) {
+        if (must_wait(timeline, source, false))
+            return false;
+        if (!is_own && !read_late(timeline, entry, source)) {
+            entry->outcome = NC_UNPLACED;
+            return true;
+        }
+        result = nc_convert_foreseeing(timeline, source, entry->ns, &time);
+    }
+    settle(timeline, entry, result, time);
+    entry->has_stamp = entry->outcome == NC_PLACED;
+    remember_clock(timeline, entry, entry->clock);
+    return true;
+}
+
+static void place_legacy_time(nc_timeline *timeline, nc_entry *entry) {
+    int64_t ns, time = -1;
+    nc_conversion result = NC_OVERFLOWED;
+    if (entry->legacy_us >= 0 && nc_multiply(entry->legacy_us, NC_MICROSECOND, &ns))
+        result = nc_convert_legacy(timeline, entry->machine, ns, &time);
+    settle(timeline, entry, result, time);
+}
+
+static void count_unplaced(nc_timeline *timeline, const nc_entry *entry) {
+    nc_faults *faults = timeline->faults;
+    uint32_t sequence = entry->frame.packet.sequence;
+    if (faults->causes[entry->cause].notice.count > 0) {
+        faults->causes[entry->cause].notice.count++;
+        return;
+    }
+    nc_clock_text clock =
+        nc_describe_clock(entry->clock_id ? entry->clock_id : timeline->trace_clock);
+    nc_clock_text output = nc_describe_clock(nc_output_clock(timeline));
+    if (entry->cause == NC_LOST_PACKETS)
+        nc_note(faults, entry->cause, "sequence %" PRIu32 " had lost its incremental state",
+                sequence);
+    else if (entry->cause == NC_NO_PATH)
+        nc_note(faults, entry->cause, "%s, on sequence %" PRIu32 ", has no path to %s", clock.text,
+                sequence, output.text);
+    else if (entry->cause == NC_DELTA_WITHOUT_BASE)
+        nc_note(faults, entry->cause, "a delta on %s, on sequence %" PRIu32 ", has no snapshot yet",
+                clock.text, sequence);
+    else if (entry->cause == NC_NO_SEQUENCE_ID)
+        nc_note(faults, entry->cause, "%s belongs to a sequence, but there is no sequence id",
+                clock.text);
+    else
+        nc_note(faults, entry->cause,
+                "a time on %s, on sequence %" PRIu32 ", falls before zero or overflows on %s",
+                clock.text, sequence, output.text);
+}
+
+static void count(nc_timeline *timeline, nc_entry *entry) {
+    /* The timestamp of a snapshot or a descriptor of extensions is not an event's. */
+    uint32_t has = entry->frame.packet.has;
+    bool is_event = !(has & NC_IS_CONTROL) || has & NC_HAS(NC_SERVICE_EVENT);
+    if (entry->outcome == NC_PLACED || entry->outcome == NC_UNTIMED || !is_event) {
+        timeline->placed += entry->outcome == NC_PLACED && is_event;
+        if (!entry->is_bundle_unplaced)
+            return;
+    } else {
+        *(entry->outcome == NC_LOST ? &timeline->lost : &timeline->unplaced) += 1;
+        count_unplaced(timeline, entry);
+    }
+    if (timeline->options->unplaced == NORMCLOCK_FAIL)
+        nc_fail(
+            timeline->faults, NORMCLOCK_IMPOSSIBLE,
+            "a packet is %s, and --unplaced=fail forbids that: %s",
+            entry->outcome == NC_LOST ? "lost" : "unplaced",
+            timeline->faults->causes[entry->is_bundle_unplaced ? NC_UNPLACED_FTRACE : entry->cause]
+                .detail);
+}
+
+static void place_bundle(nc_timeline *timeline, nc_entry *entry) {
+    uint32_t clock = entry->bundle.clock;
+    entry->is_bundle_unplaced = !clock || !nc_has_path(timeline, nc_clock_of_entry(entry, clock));
+    *(entry->is_bundle_unplaced ? &timeline->unplaced : &timeline->placed) += 1;
+    if (entry->is_bundle_unplaced)
+        nc_note(timeline->faults, NC_UNPLACED_FTRACE, "%s has no path to %s at that point",
+                clock ? nc_describe_clock(clock).text : "its unknown clock",
+                nc_describe_clock(nc_output_clock(timeline)).text);
+}
+
+bool nc_timeline_place(nc_timeline *timeline, nc_entry *entry) {
+    const nc_packet *packet = &entry->frame.packet;
+    if (NC_UNLIKELY(timeline->options->clock) && has_places(timeline, packet) &&
+        !(packet->has & NC_IS_CONTROL) && must_wait(timeline, trace_clock(timeline), false))
+        return false;
+    if (entry->machine != NC_HOST && packet->has & (NC_HAS(NC_SNAPSHOT) | NC_HAS(NC_REMOTE_SYNC)) &&
+        must_wait(timeline, nc_clock_of_entry(entry, nc_output_clock(timeline)), true))
+        return false;
+
+    bool is_open = entry->outcome == NC_UNTIMED;
+    if (is_open && packet->has & NC_HAS_TIMESTAMP && !place_timestamp(timeline, entry))
+        return false;
+    if (is_open && entry->outcome != NC_UNPLACED && entry->has_legacy_time)
+        place_legacy_time(timeline, entry);
+    if (is_open && entry->outcome != NC_UNPLACED && entry->lacks_legacy_base) {
+        entry->outcome = NC_LOST;
+        entry->cause = NC_LOST_PACKETS;
+    }
+    if (entry->bundle.has_times)
+        place_bundle(timeline, entry);
+    count(timeline, entry);
+    return true;
+}

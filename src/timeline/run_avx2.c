@@ -1,0 +1,5 @@
+#include "timeline/run_loop.h"
+
+void nc_take_run_avx2(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
+    take_run(shapes, timeline, bytes, run);
+}

@@ -1,0 +1,104 @@
+/* Remembers the shapes of plain packets, so that most need no scanning at all.
+ *
+ * A packet is plain if its timestamp is all that it says about time. Its shape is its tags, its
+ * lengths and the widths of its numbers. A trace has a few hundred, and one masked comparison
+ * proves that a packet has a known one, where a scan would take a mispredicted branch or two. */
+#pragma once
+
+#include "timeline/timeline.h"
+
+/* A shape covers the head of a frame and its tail, which are all of it up to NC_SHAPE_BYTES. */
+enum { NC_SHAPE_HEAD = 64, NC_SHAPE_TAIL = 32, NC_SHAPE_BYTES = NC_SHAPE_HEAD + NC_SHAPE_TAIL };
+
+/* The hot loops load and copy whole vectors, up to this far past a frame. */
+enum { NC_OVERREACH = 128 };
+
+/* A varint at a fixed place in the frame. */
+typedef struct {
+    uint64_t bits; /* Its value's bits among its first eight bytes; 0 if the field is absent. */
+    uint16_t at;
+    uint8_t size;
+    uint8_t ninth, tenth; /* Its value's bits in those bytes. */
+} nc_slot;
+
+typedef struct {
+    uint16_t at, size;
+} nc_stretch;
+
+enum { NC_SHAPE_COUNTERS = 2 };
+
+/* Where a track event's fields are. Not `is_simple` if it has others that matter. */
+typedef struct {
+    bool is_simple;
+    uint8_t type, counter_count;
+    nc_stretch name;
+    nc_slot name_iid, track, value, counters[NC_SHAPE_COUNTERS];
+} nc_event_shape;
+
+typedef struct {
+    uint8_t mask[NC_SHAPE_BYTES], expected[NC_SHAPE_BYTES];
+    nc_slot timestamp, sequence;
+    uint32_t label;
+    uint16_t size;      /* Of the frame. */
+    uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
+    nc_stretch kept[3]; /* Up to the timestamp's value, after it, and after a label further on. */
+    bool needs_state, has_interned;
+    uint32_t payload_field;
+    nc_stretch payload;
+    nc_event_shape event;
+} nc_shape;
+
+/* A plain packet that has been placed. */
+typedef struct {
+    int64_t time;
+    const uint8_t *frame;
+    const nc_shape *shape;
+    uint32_t sequence, clock; /* Indexes. */
+} nc_plain;
+
+enum { NC_RUN_LENGTH = 128 };
+
+/* Consecutive plain packets, all the host's. */
+typedef struct {
+    size_t count;
+    size_t size; /* Of their frames together. */
+    nc_plain packets[NC_RUN_LENGTH];
+} nc_run;
+
+enum { NC_SHAPE_BUCKET_BITS = 11, NC_MAX_SHAPES = 1024 };
+
+typedef struct nc_shapes nc_shapes;
+
+/* Places packets from the start of `bytes` for as long as their shapes are known. */
+typedef void nc_run_taker(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run);
+nc_run_taker nc_take_run_portable, nc_take_run_avx2;
+
+struct nc_shapes {
+    nc_run_taker *take_run;
+    uint16_t buckets[1 << NC_SHAPE_BUCKET_BITS][2]; /* Shape 0 matches nothing. */
+    uint16_t *missed;        /* The bucket of the packet that ended the last run, or NULL. */
+    uint32_t newest, credit; /* Learning costs credit, which matches earn. */
+    bool describes_events;
+    nc_shape *all;
+};
+
+nc_shapes *nc_shapes_new(nc_arena *arena, bool portable, bool describes_events);
+
+/* Learns the shape of the packet that ended the last run, if it is plain. */
+void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_entry *entry);
+
+/* The same packet as the slow way would have given it. */
+void nc_plain_to_entry(const nc_timeline *timeline, const nc_plain *plain, nc_entry *entry);
+
+/* Legacy events of this phase hold times inside JSON text. */
+bool nc_is_v8_profile(nc_bytes track_event);
+
+NC_INLINE uint64_t nc_slot_value(const nc_slot *slot, const uint8_t *frame) {
+    const uint8_t *at = frame + slot->at;
+    return nc_extract(nc_load64(at), slot->bits) | (uint64_t)(at[8] & slot->ninth) << 56 |
+           (uint64_t)(at[9] & slot->tenth) << 63;
+}
+
+NC_INLINE nc_bytes nc_stretch_of(nc_stretch stretch, const uint8_t *frame) {
+    return (nc_bytes){frame + stretch.at, stretch.size};
+}

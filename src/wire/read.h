@@ -1,0 +1,160 @@
+/* Reads protobuf fields as leniently as Perfetto does: a number may come in any of the three
+ * numeric wire types, and a message ends at its first malformed field. */
+#pragma once
+
+#include "wire/varint.h"
+
+enum { NC_VARINT = 0, NC_FIXED64 = 1, NC_DELIMITED = 2, NC_FIXED32 = 5 };
+
+#define NC_TAG(number, type) ((number) << 3 | (type))
+
+typedef struct {
+    uint32_t number;
+    uint32_t type;
+    uint64_t value;       /* The number, or the length of a delimited field. */
+    const uint8_t *start; /* Its tag. */
+    const uint8_t *head;  /* Just after its tag. */
+    const uint8_t *end;
+} nc_field;
+
+typedef enum { NC_WHOLE, NC_PARTIAL, NC_MALFORMED } nc_parse;
+
+NC_INLINE nc_parse nc_varint_failure(const uint8_t *at, const uint8_t *end) {
+    return end - at < NC_VARINT_MAX ? NC_PARTIAL : NC_MALFORMED;
+}
+
+/* Reads all of a field but the contents of a delimited one, at which `field->end` is left. */
+NC_INLINE nc_parse nc_read_head(const uint8_t *at, const uint8_t *end, nc_field *field) {
+    uint64_t tag;
+    field->start = at;
+    if (NC_LIKELY(at < end && at[0] < 0x80)) {
+        tag = *at++;
+    } else if (end - at >= 2 && at[1] < 0x80) {
+        tag = (at[0] & 0x7fU) | (unsigned)at[1] << 7;
+        at += 2;
+    } else if (!(at = nc_read_varint(at, end, &tag))) {
+        return nc_varint_failure(field->start, end);
+    }
+    field->number = (uint32_t)(tag >> 3);
+    field->type = tag & 7;
+    field->head = at;
+    if (NC_UNLIKELY(field->number == 0))
+        return NC_MALFORMED;
+    if (NC_LIKELY((tag & 5) == 0)) {
+        field->end = nc_read_varint(at, end, &field->value);
+        return field->end ? NC_WHOLE : nc_varint_failure(at, end);
+    }
+    if ((tag & 3) != 1)
+        return NC_MALFORMED;
+    int size = field->type == NC_FIXED64 ? 8 : 4;
+    if (end - at < size)
+        return NC_PARTIAL;
+    field->value = 0;
+    for (int i = size - 1; i >= 0; i--)
+        field->value = field->value << 8 | at[i];
+    field->end = at + size;
+    return NC_WHOLE;
+}
+
+NC_INLINE nc_parse nc_read_field(const uint8_t *at, const uint8_t *end, nc_field *field) {
+    nc_parse parse = nc_read_head(at, end, field);
+    if (parse != NC_WHOLE || field->type != NC_DELIMITED)
+        return parse;
+    if (NC_UNLIKELY(field->value > (uint64_t)(end - field->end)))
+        return NC_PARTIAL;
+    field->end += field->value;
+    return NC_WHOLE;
+}
+
+NC_INLINE bool nc_next_field(nc_field *field, const uint8_t *end) {
+    return field->end < end && nc_read_field(field->end, end, field) == NC_WHOLE;
+}
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define NC_EACH_FIELD(field, message)                                                              \
+    for (nc_field field = {.end = (message).data}; nc_next_field(&(field), nc_end(message));)
+
+NC_INLINE bool nc_is_number(const nc_field *field) {
+    return field->type != NC_DELIMITED;
+}
+
+NC_INLINE bool nc_is_message(const nc_field *field, uint32_t number) {
+    return field->number == number && field->type == NC_DELIMITED;
+}
+
+/* Empty for a number. */
+NC_INLINE nc_bytes nc_contents(const nc_field *field) {
+    size_t size = nc_is_number(field) ? 0 : (size_t)field->value;
+    return (nc_bytes){field->end - size, size};
+}
+
+NC_INLINE nc_bytes nc_whole(const nc_field *field) {
+    return nc_between(field->start, field->end);
+}
+
+NC_INLINE double nc_as_double(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+NC_INLINE uint64_t nc_double_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The last value of each low-numbered field of a message. */
+enum { NC_LOW_FIELDS = 32 };
+typedef struct {
+    uint32_t numbers, messages; /* A bit for each field that is present. */
+    uint64_t value[NC_LOW_FIELDS];
+    const uint8_t *end[NC_LOW_FIELDS];
+} nc_message;
+
+void nc_decode(nc_message *message, nc_bytes bytes);
+
+NC_INLINE bool nc_has_number(const nc_message *message, unsigned number) {
+    return message->numbers >> number & 1;
+}
+
+NC_INLINE bool nc_has_bytes(const nc_message *message, unsigned number) {
+    return message->messages >> number & 1;
+}
+
+NC_INLINE uint64_t nc_number_of(const nc_message *message, unsigned number) {
+    return nc_has_number(message, number) ? message->value[number] : 0;
+}
+
+NC_INLINE nc_bytes nc_bytes_of(const nc_message *message, unsigned number) {
+    if (!nc_has_bytes(message, number))
+        return NC_NO_BYTES;
+    return nc_between(message->end[number] - message->value[number], message->end[number]);
+}
+
+/* One field's last value; zero or empty if it is absent. */
+uint64_t nc_find_number(nc_bytes message, uint32_t number);
+nc_bytes nc_find_bytes(nc_bytes message, uint32_t number);
+
+/* The values of a repeated field, packed or not. */
+typedef struct {
+    nc_bytes rest, packed;
+    uint32_t number;
+} nc_values;
+
+NC_INLINE nc_values nc_values_of(nc_bytes message, uint32_t number) {
+    return (nc_values){message, NC_NO_BYTES, number};
+}
+
+NC_INLINE bool nc_take_varint(nc_bytes *packed, uint64_t *value) {
+    const uint8_t *next = nc_read_varint(packed->data, nc_end(*packed), value);
+    if (next)
+        *packed = nc_between(next, nc_end(*packed));
+    return next != NULL;
+}
+
+bool nc_next_occurrence(nc_values *values, uint64_t *value);
+
+NC_INLINE bool nc_next_value(nc_values *values, uint64_t *value) {
+    return nc_take_varint(&values->packed, value) || nc_next_occurrence(values, value);
+}
