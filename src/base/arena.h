@@ -76,7 +76,7 @@ void *nc_array_grow(nc_arena *arena, void *at, uint32_t count, uint32_t *capacit
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define NC_EACH(item, array)                                                                       \
-    for (__typeof__((array).at) item = (array).at; item && item < (array).at + (array).count;      \
+    for (__typeof__(&*(array).at) item = (array).at; item && item < (array).at + (array).count;    \
          item++)
 
 /* Bytes kept from a packet. Replacing them uses the same memory again. */

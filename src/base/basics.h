@@ -57,6 +57,23 @@ NC_INLINE bool nc_same_bytes(nc_bytes a, nc_bytes b) {
     return a.size == b.size && nc_starts_with(a, b);
 }
 
+/* Little-endian, at any alignment. */
+NC_INLINE uint64_t nc_load64(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+NC_INLINE void nc_store64(uint8_t *at, uint64_t word) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    memcpy(at, &word, sizeof word);
+}
+
 /* These three are false on overflow. */
 NC_INLINE bool nc_add(int64_t a, int64_t b, int64_t *sum) {
     return !__builtin_add_overflow(a, b, sum);

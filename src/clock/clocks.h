@@ -77,6 +77,7 @@ typedef enum {
     NC_SNAPSHOT_DUPLICATE,
     NC_SNAPSHOT_SCALED_TRACE_CLOCK,
     NC_SNAPSHOT_OVERFLOW,
+    NC_SNAPSHOT_NO_SEQUENCE,
 } nc_verdict;
 
 typedef struct {

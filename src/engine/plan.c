@@ -1,6 +1,11 @@
 #include "engine/plan.h"
 
+#include "check/check.h"
+#include "cut/cut.h"
 #include "engine/stream.h"
+#include "events/window.h"
+#include "list/list.h"
+#include "report/report.h"
 #include "rewrite/rewriter.h"
 
 enum { BYTES_PER_SEQUENCE = 1024, BYTES_PER_SNAPSHOT = 200, MOST_SEQUENCES = 1 << 25 };
@@ -26,8 +31,7 @@ bool nc_lay_out(const normclock_options *options, nc_layout *layout) {
         (uint64_t)limits->snapshots >> 32 || (uint64_t)limits->table_bytes >> 40 ||
         (uint64_t)options->assumption_count >> 24)
         return false;
-    bool only_filters = options->format == NORMCLOCK_TRACE &&
-                        !(options->start.origin || options->end.origin || options->split_ns);
+    bool only_filters = options->format == NORMCLOCK_TRACE && !nc_has_window(options);
     unsigned packet_buffers = !only_filters ? 3 : options->unplaced == NORMCLOCK_DROP ? 2 : 1;
     uint64_t clocks = FIXED_CLOCK_BYTES + (uint64_t)limits->sequences * BYTES_PER_SEQUENCE +
                       (uint64_t)limits->snapshots * BYTES_PER_SNAPSHOT;
@@ -57,12 +61,18 @@ const char *nc_fault_in(const normclock_options *options) {
         return "a piece's duration must be positive";
     if (options->split_ns > 0 && options->format != NORMCLOCK_TRACE)
         return "only a trace can be split";
-    if ((options->start.origin || options->end.origin || options->split_ns) &&
-        options->format != NORMCLOCK_TRACE && !is_list)
+    if (nc_has_window(options) && options->format != NORMCLOCK_TRACE && !is_list)
         return "a window applies to a trace or a list, not to a check or a report";
     return NULL;
 }
 
 nc_consumer *nc_first_consumer(nc_stage *stage) {
-    return nc_filter_new(stage);
+    switch (stage->options->format) {
+    case NORMCLOCK_TRACE:
+        return nc_has_window(stage->options) ? nc_cut_new(stage) : nc_filter_new(stage);
+    case NORMCLOCK_LIST_TSV:
+    case NORMCLOCK_LIST_JSONL: return nc_list_new(stage);
+    case NORMCLOCK_REPORT: return nc_report_new(stage);
+    default: return nc_check_new(stage);
+    }
 }

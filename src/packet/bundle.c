@@ -32,12 +32,13 @@ static const uint8_t *skip_events(const uint8_t *at, const uint8_t *end) {
 
 void nc_scan_bundle(nc_bytes bytes, nc_bundle *bundle) {
     uint32_t seen = 0;
-    uint64_t value[FtraceBundle_previous_bundle_end_timestamp_tag + 1] = {0};
+    uint64_t value[FtraceBundle_generic_event_descriptors_tag + 1] = {0};
     NC_EACH_FIELD (field, bytes) {
         if (field.number >= NC_COUNT(value))
             continue;
         bool is_list = field.number == FtraceBundle_event_tag ||
-                       field.number == FtraceBundle_compact_sched_tag;
+                       field.number == FtraceBundle_compact_sched_tag ||
+                       field.number == FtraceBundle_generic_event_descriptors_tag;
         if (is_list == nc_is_number(&field))
             continue;
         seen |= 1U << field.number;
@@ -50,9 +51,11 @@ void nc_scan_bundle(nc_bytes bytes, nc_bundle *bundle) {
                            1U << FtraceBundle_last_read_event_timestamp_tag |
                            1U << FtraceBundle_previous_bundle_end_timestamp_tag;
     bundle->cpu = (uint32_t)value[FtraceBundle_cpu_tag];
-    bundle->clock = clock_named((uint32_t)value[FtraceBundle_ftrace_clock_tag]);
+    bundle->ftrace_clock = (uint32_t)value[FtraceBundle_ftrace_clock_tag];
+    bundle->clock = clock_named(bundle->ftrace_clock);
     bundle->has_cpu = seen >> FtraceBundle_cpu_tag & 1;
     bundle->has_times = seen & times;
+    bundle->has_descriptors = seen >> FtraceBundle_generic_event_descriptors_tag & 1;
     bundle->names_clock = bundle->clock != NC_BOOTTIME;
     bundle->has_pair = (seen & pair) == pair && bundle->names_clock && bundle->clock != 0;
     bundle->pair_ftrace = (int64_t)value[FtraceBundle_ftrace_timestamp_tag];

@@ -132,22 +132,38 @@ static bool put_inner_state(nc_buffer *out, const nc_field *payload, uint32_t st
     return found;
 }
 
-bool nc_put_state(nc_buffer *out, const nc_packet *packet) {
-    bool found = packet->has & (NC_HAS_CLEAR | NC_HAS_LOSS);
+static bool is_sequence_state(uint32_t field) {
+    return field == TracePacket_sequence_flags_tag ||
+           field == TracePacket_incremental_state_cleared_tag ||
+           field == TracePacket_previous_packet_dropped_tag ||
+           field == TracePacket_first_packet_on_sequence_tag ||
+           field == TracePacket_interned_data_tag || field == TracePacket_defaults_tag;
+}
+
+unsigned nc_put_parts(nc_buffer *out, const nc_packet *packet, unsigned parts) {
+    const uint32_t changes_state =
+        NC_HAS_CLEAR | NC_HAS_LOSS | NC_HAS(NC_INTERNED) | NC_HAS(NC_DEFAULTS);
+    unsigned found = packet->has & changes_state ? parts & NC_SEQUENCE_STATE : 0;
     NC_EACH_FIELD (field, packet->body) {
-        if (nc_is_number(&field)) {
-            if (field.number != TracePacket_timestamp_tag &&
-                field.number != TracePacket_timestamp_clock_id_tag)
+        unsigned part = NC_SEQUENCE_STATE;
+        if (!is_sequence_state(field.number) && nc_is_number(&field)) {
+            bool is_time = field.number == TracePacket_timestamp_tag ||
+                           field.number == TracePacket_timestamp_clock_id_tag;
+            if (!is_time)
                 nc_put(out, nc_whole(&field));
             continue;
         }
-        nc_payload payload = nc_payload_of(field.number);
-        if (payload.role == NC_ROLE_STATE) {
-            nc_put(out, nc_whole(&field));
-            found = true;
-        } else if (payload.state_field) {
-            found |= put_inner_state(out, &field, payload.state_field);
+        if (!is_sequence_state(field.number)) {
+            nc_payload payload = nc_payload_of(field.number);
+            part = payload.role == NC_ROLE_STATE ? NC_STATE_PAYLOAD : NC_EVENT_PAYLOAD;
+            found |= parts & part;
+            if (payload.state_field &&
+                (parts & (NC_STATE_PAYLOAD | NC_EVENT_PAYLOAD)) == NC_STATE_PAYLOAD &&
+                put_inner_state(out, &field, payload.state_field))
+                found |= NC_STATE_PAYLOAD;
         }
+        if (parts & part)
+            nc_put(out, nc_whole(&field));
     }
     return found;
 }

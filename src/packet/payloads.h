@@ -21,5 +21,12 @@ nc_payload nc_payload_of(uint32_t field);
 /* The name of an ftrace event's field, or NULL. */
 const char *nc_ftrace_event_name(uint32_t field);
 
-/* Writes the packet's fields less its event and its time. Returns whether any state is left. */
-bool nc_put_state(nc_buffer *out, const nc_packet *packet);
+enum {
+    NC_SEQUENCE_STATE = 1, /* Flags, interned data and defaults. */
+    NC_STATE_PAYLOAD = 2,  /* Also the descriptors inside an event's payload. */
+    NC_EVENT_PAYLOAD = 4,
+};
+
+/* Writes these parts of a packet and the numbers that say whose it is, but not its time. Returns
+ * those of the parts that it has. */
+unsigned nc_put_parts(nc_buffer *out, const nc_packet *packet, unsigned parts);

@@ -32,7 +32,8 @@ static void pass_on(nc_consumer *consumer, const nc_frame *frame) {
 
 static void keep_only_state(filter *self, const nc_entry *entry, nc_buffer *out) {
     nc_entry state;
-    if (!nc_put_state(nc_buffer_emptied(&self->state), &entry->frame.packet))
+    if (!nc_put_parts(nc_buffer_emptied(&self->state), &entry->frame.packet,
+                      NC_SEQUENCE_STATE | NC_STATE_PAYLOAD))
         return;
     nc_edit_entry(entry, nc_buffer_bytes(&self->state), NULL, &state);
     nc_put_rewritten(&self->rewriter, &state, 0, out);

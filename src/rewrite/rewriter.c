@@ -21,6 +21,7 @@ void nc_edit_entry(const nc_entry *entry, nc_bytes body, const int64_t *time, nc
     edited->has_stamp = time != NULL;
     edited->time = time ? *time : 0;
     edited->is_orphaned = false;
+    nc_scan_bundle(nc_part_of(&edited->frame.packet, NC_FTRACE), &edited->bundle);
 }
 
 static bool moves_bundle(const nc_timeline *timeline, const nc_entry *entry) {
@@ -37,6 +38,11 @@ bool nc_needs_no_rewrite(const nc_rewriter *rewriter, const nc_entry *entry) {
     const nc_timeline *timeline = rewriter->stage->timeline;
     return !(entry->frame.packet.has & (NC_HAS_TIMESTAMP | ALWAYS_WALKED)) &&
            !moves_bundle(timeline, entry) && !nc_moves_payloads(timeline, entry);
+}
+
+bool nc_rewrite_may_object(const nc_rewriter *rewriter, const nc_entry *entry) {
+    const nc_timeline *timeline = rewriter->stage->timeline;
+    return moves_bundle(timeline, entry) || nc_moves_payloads(timeline, entry);
 }
 
 /* What becomes of the packet's own timestamp and label. */

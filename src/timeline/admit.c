@@ -139,6 +139,7 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
     nc_addition addition;
     const char *fault = nc_link_snapshot(&timeline->links, snapshot, entry->machine,
                                          packet->sequence, chooses ? named : before, &addition);
+    entry->addition = addition;
     entry->is_new_machine = !nc_is_bridged(&timeline->links, entry->machine);
     if (fault)
         nc_note(timeline->faults, NC_INVALID_SNAPSHOT, "%s %s",

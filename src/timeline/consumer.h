@@ -16,7 +16,8 @@ typedef struct {
 
 /* The size of the output buffer, and of any other that must hold one rewritten packet. */
 NC_INLINE size_t nc_packet_room(const normclock_options *options) {
-    return options->limits.packet_bytes + 4 * (size_t)NC_OUTPUT_BATCH;
+    size_t largest_page = options->format == NORMCLOCK_REPORT ? 2 * NC_MIB : 0;
+    return NC_MAX(options->limits.packet_bytes, largest_page) + 4 * (size_t)NC_OUTPUT_BATCH;
 }
 
 typedef struct nc_consumer nc_consumer;

@@ -11,7 +11,7 @@ const char *nc_link_snapshot(nc_links *links, nc_snapshot *snapshot, uint32_t ma
     for (size_t i = 0; i < snapshot->count; i++) {
         nc_clock_key *clock = &snapshot->readings[i].clock;
         *clock = nc_clock_on(machine, sequence, clock->id);
-        *addition = (nc_addition){NC_SNAPSHOT_ADDED, clock->id};
+        *addition = (nc_addition){NC_SNAPSHOT_NO_SEQUENCE, clock->id};
         if (nc_is_sequence_clock(clock->id) && sequence == 0)
             return "belongs to a sequence, but the packet has no sequence id";
     }

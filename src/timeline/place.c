@@ -166,9 +166,7 @@ static void count_unplaced(nc_timeline *timeline, const nc_entry *entry) {
 }
 
 static void count(nc_timeline *timeline, nc_entry *entry) {
-    /* The timestamp of a snapshot or a descriptor of extensions is not an event's. */
-    uint32_t has = entry->frame.packet.has;
-    bool is_event = !(has & NC_IS_CONTROL) || has & NC_HAS(NC_SERVICE_EVENT);
+    bool is_event = nc_is_counted(entry);
     if (entry->outcome == NC_PLACED || entry->outcome == NC_UNTIMED || !is_event) {
         timeline->placed += entry->outcome == NC_PLACED && is_event;
         if (!entry->is_bundle_unplaced)

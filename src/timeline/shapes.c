@@ -2,7 +2,7 @@
 
 #include "base/cpu.h"
 
-enum { LARGEST_FRAME = 8192, V8_PROFILE_PHASE = 'P' };
+enum { LARGEST_FRAME = 8192, V8_PROFILE_PHASE = 'P', COUNTER_TYPE = 4 };
 
 /* Learning costs about as much as this many matches save. Rationing it keeps a trace with no two
  * packets alike at the speed of the scanner. */
@@ -198,7 +198,10 @@ void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_en
     draft.shape.label = packet->label;
     draft.shape.size = (uint16_t)entry->frame.bytes.size;
     draft.shape.needs_state = packet->has & NC_NEEDS_STATE;
-    draft.shape.has_interned = packet->has & NC_HAS(NC_INTERNED);
+    const nc_event_shape *event = &draft.shape.event;
+    draft.shape.event.is_simple &= !(packet->has & NC_HAS(NC_INTERNED)) &&
+                                   event->name_iid.size <= 8 &&
+                                   (event->type != COUNTER_TYPE || event->value.size > 0);
     draft.shape.payload_field = packet->payload_field;
     draft.shape.payload = stretch(&draft, packet->payload.data, nc_end(packet->payload));
 

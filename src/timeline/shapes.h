@@ -27,7 +27,8 @@ typedef struct {
 
 enum { NC_SHAPE_COUNTERS = 2 };
 
-/* Where a track event's fields are. Not `is_simple` if it has others that matter. */
+/* Where a track event's fields are. Not `is_simple` if it has others that matter, or interned data.
+ */
 typedef struct {
     bool is_simple;
     uint8_t type, counter_count;
@@ -42,7 +43,7 @@ typedef struct {
     uint16_t size;      /* Of the frame. */
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     nc_stretch kept[3]; /* Up to the timestamp's value, after it, and after a label further on. */
-    bool needs_state, has_interned;
+    bool needs_state;
     uint32_t payload_field;
     nc_stretch payload;
     nc_event_shape event;

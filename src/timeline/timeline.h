@@ -66,7 +66,8 @@ typedef struct {
     nc_bundle bundle;
     bool added_pair;
     bool is_bundle_unplaced;
-    bool is_new_machine; /* Nothing of its machine's has been converted yet. */
+    nc_addition addition; /* What became of its snapshot. */
+    bool is_new_machine;  /* Nothing of its machine's has been converted yet. */
 } nc_entry;
 
 typedef struct {
@@ -122,6 +123,12 @@ uint32_t nc_machine_index(nc_timeline *timeline, uint32_t id);
 
 NC_INLINE uint32_t nc_output_clock(const nc_timeline *timeline) {
     return timeline->options->clock ? timeline->options->clock : timeline->trace_clock;
+}
+
+/* The timestamp of a snapshot or a descriptor of extensions is not an event's. */
+NC_INLINE bool nc_is_counted(const nc_entry *entry) {
+    uint32_t has = entry->frame.packet.has;
+    return !(has & NC_IS_CONTROL) || has & NC_HAS(NC_SERVICE_EVENT);
 }
 
 NC_INLINE nc_clock_key nc_clock_of_entry(const nc_entry *entry, uint32_t id) {

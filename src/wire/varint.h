@@ -11,22 +11,6 @@ enum { NC_VARINT_MAX = 10 };
 
 #define NC_CONTINUATION_BITS UINT64_C(0x8080808080808080)
 
-NC_INLINE uint64_t nc_load64(const uint8_t *at) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    return word;
-}
-
-NC_INLINE void nc_store64(uint8_t *at, uint64_t word) {
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    memcpy(at, &word, sizeof word);
-}
-
 /* Packs the low seven bits of each byte together. */
 NC_INLINE uint64_t nc_gather7(uint64_t word) {
     word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;

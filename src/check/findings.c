@@ -1,0 +1,282 @@
+/* Puts what is wrong into words, each with its likely cause and a remedy. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "check/diagnosis.h"
+
+enum { MOST_PATHLESS = 5, CLEARS_PER_BUFFER = 10 };
+
+nc_finding *nc_add_finding(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
+                           const char *statistic, nc_tally tally) {
+    nc_finding *finding = NC_PUSH(diagnosis->stage->tables, diagnosis->findings);
+    *finding =
+        (nc_finding){.severity = severity, .kind = kind, .statistic = statistic, .tally = tally};
+    return finding;
+}
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* The clock nearest to the output's that a snapshot lists beside this one, or NULL. */
+static const nc_clock *nearest_neighbour(nc_clocks *clocks, uint32_t clock) {
+    const nc_clock *nearest = NULL;
+    for (uint32_t at = clocks->clocks.at[clock].first_membership; at != NC_NONE;
+         at = clocks->members.at[at].next_of_clock) {
+        const nc_series *series = &clocks->series.at[clocks->members.at[at].series];
+        for (uint32_t column = 0; column < series->width; column++) {
+            uint32_t member = nc_series_member(clocks, series, column);
+            if (member != clock &&
+                (!nearest || nc_clocks_distance(clocks, member) < nearest->distance))
+                nearest = &clocks->clocks.at[member];
+        }
+    }
+    return nearest;
+}
+
+static void find_missing_link(nc_diagnosis *diagnosis, const nc_pathless *pathless) {
+    nc_timeline *timeline = diagnosis->stage->timeline;
+    nc_clocks *clocks = &timeline->links.clocks;
+    uint32_t index = nc_clocks_find(clocks, pathless->clock);
+    bool is_listed = index != NC_NONE && clocks->clocks.at[index].defined;
+    unsigned distance = nc_clocks_distance(clocks, index);
+    const nc_clock *neighbour = is_listed ? nearest_neighbour(clocks, index) : NULL;
+    nc_clock_text name = nc_describe_clock(pathless->clock.id),
+                  output = nc_describe_clock(nc_output_clock(timeline));
+    nc_clock_text other = nc_describe_clock(neighbour ? neighbour->key.id : 0);
+    nc_finding *finding = nc_add_finding(diagnosis, NC_ERROR, "no_path",
+                                         !is_listed ? "clock_sync_failure_unknown_source_clock"
+                                         : clocks->clocks.at[clocks->target].defined
+                                             ? "clock_sync_failure_no_path"
+                                             : "clock_sync_failure_unknown_target_clock",
+                                         pathless->packets);
+
+    char why[NC_MESSAGE_SIZE / 2], where[64] = "";
+    NC_WRITE(finding->remedy,
+             "The producer must write a clock snapshot that lists both %s and %s%s.", name.text,
+             output.text, pathless->clock.sequence ? ", on the same sequence" : "");
+    if (pathless->clock.id == NC_UNDEFINED_CLOCK && !is_listed) {
+        NC_WRITE(why, "that label marks deltas that an earlier run could not place");
+        NC_WRITE(finding->remedy, "Check the original trace, or remove them with --unplaced=drop.");
+    } else if (!is_listed) {
+        NC_WRITE(why, "no valid snapshot lists it");
+    } else if (clocks->clocks.at[index].stepped_back) {
+        NC_WRITE(why, "it steps back, so one reading means two instants");
+        NC_WRITE(finding->remedy,
+                 "Keep that clock's own times with --clock=%" PRIu32
+                 ", or have the producer use a steady clock such as boottime.",
+                 pathless->clock.id);
+    } else if (distance != NC_UNREACHABLE) {
+        NC_WRITE(why, "the snapshot that links it comes later than the look-ahead allows");
+        NC_WRITE(finding->remedy,
+                 "Raise --lookahead, or have the producer write the snapshot first.");
+    } else if (!neighbour) {
+        NC_WRITE(why, "its snapshots list no other clock");
+    } else if (neighbour->distance == NC_MAX_LINKS) {
+        NC_WRITE(why, "the path through %s would take more than %d links", other.text,
+                 NC_MAX_LINKS);
+    } else {
+        NC_WRITE(why, "it is linked to %s, but the link from there to %s is missing", other.text,
+                 output.text);
+    }
+    if (pathless->clock.sequence)
+        NC_WRITE(where, " of sequence %" PRIu32, pathless->clock.sequence);
+    else if (pathless->clock.machine != NC_HOST)
+        NC_WRITE(where, " of machine %" PRIu32, timeline->machines.at[pathless->clock.machine].id);
+    NC_WRITE(finding->message,
+             "No path leads from %s%s to %s, which leaves %" PRIu64 " packet%s unplaced: %s.",
+             name.text, where, output.text, pathless->packets.count,
+             plural(pathless->packets.count), why);
+}
+
+static void find_lost_starts(nc_diagnosis *diagnosis, nc_tally lost) {
+    const nc_timeline *timeline = diagnosis->stage->timeline;
+    uint64_t sequences = 0;
+    NC_EACH (sequence, diagnosis->sequences)
+        sequences += sequence->lost > 0;
+    nc_span span = nc_span_of(&diagnosis->extent);
+    int64_t period_ms =
+        nc_span_is_empty(span) ? 0 : (span.last - span.first) / CLEARS_PER_BUFFER / NC_MILLISECOND;
+    uint64_t permille = (lost.count * 1000 + timeline->packets / 2) / timeline->packets;
+    nc_finding *finding =
+        nc_add_finding(diagnosis, NC_WARNING, "lost_state",
+                       "packet_skipped_seq_needs_incremental_state_invalid", lost);
+    NC_WRITE(finding->message,
+             "%" PRIu64 " packet%s (%" PRIu64 ".%" PRIu64 "%% of all), on %" PRIu64
+             " sequence%s, lost the incremental state that "
+             "they need. A ring buffer probably overwrote the start of each sequence, or packets "
+             "were dropped.",
+             lost.count, plural(lost.count), permille / 10, permille % 10, sequences,
+             plural(sequences));
+    NC_WRITE(finding->remedy,
+             "Record with incremental_state_config { clear_period_ms: %" PRId64
+             " }, about a tenth of the time that the buffer "
+             "holds, or with a larger buffer.",
+             NC_MAX(period_ms, 100));
+}
+
+static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
+    const nc_jump *largest = NULL;
+    NC_EACH (jump, diagnosis->jumps)
+        if (jump->is_suspend == are_suspends &&
+            (!largest || (jump->size ^ jump->size >> 63) > (largest->size ^ largest->size >> 63)))
+            largest = jump;
+    if (!largest)
+        return;
+    uint64_t count = are_suspends ? diagnosis->suspends : diagnosis->steps;
+    nc_finding *finding =
+        nc_add_finding(diagnosis, are_suspends ? NC_NOTE : NC_WARNING,
+                       are_suspends ? "suspend" : "wall_clock_step",
+                       !are_suspends && largest->size < 0 ? "clock_sync_failure_no_path" : NULL,
+                       (nc_tally){count, NC_NOWHERE});
+    if (are_suspends) {
+        NC_WRITE(finding->message,
+                 "The machine was suspended %" PRIu64
+                 " time%s, for %s in all: the longest for %s, between the snapshots at %" PRId64
+                 " and %" PRId64 ". Monotonic stood still, so its events from the resume to the "
+                                 "next snapshot are that much early on boottime.",
+                 count, plural(count), nc_duration(diagnosis->suspended_ns).text,
+                 nc_duration(largest->size).text, largest->between.first, largest->between.last);
+        NC_WRITE(
+            finding->remedy,
+            "Use --clock=monotonic to see the timeline without the gaps. Record with a shorter "
+            "builtin_data_sources { snapshot_interval_ms } to narrow the doubt.");
+        return;
+    }
+    NC_WRITE(finding->message,
+             "The wall clock stepped %" PRIu64
+             " time%s: the most by %s %s, between the snapshots at %" PRId64 " and %" PRId64
+             ". NTP or a user probably set it. Logs and other realtime events near a step are "
+             "misplaced, and dropped once it has read less than before.",
+             count, plural(count), nc_duration(largest->size).text + (largest->size < 0),
+             largest->size < 0 ? "back" : "forward", largest->between.first, largest->between.last);
+    NC_WRITE(finding->remedy, "Use --clock=realtime to keep such events at their own times. Have "
+                              "producers use boottime, or let NTP slew while recording.");
+}
+
+static void add_worded(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
+                       const char *statistic, nc_tally tally, const char *noun, const char *what,
+                       const char *remedy) {
+    if (tally.count == 0)
+        return;
+    nc_finding *finding = nc_add_finding(diagnosis, severity, kind, statistic, tally);
+    NC_WRITE(finding->message, "%" PRIu64 " %s%s %s", tally.count, noun, plural(tally.count), what);
+    NC_WRITE(finding->remedy, "%s", remedy);
+}
+
+static nc_tally tally_of(const nc_faults *faults, nc_cause cause) {
+    return (nc_tally){faults->causes[cause].notice.count, faults->causes[cause].notice.offset};
+}
+
+static void find_bad_snapshots(nc_diagnosis *diagnosis) {
+    nc_tally no_sequence = tally_of(diagnosis->stage->faults, NC_NO_SEQUENCE_ID);
+    if (diagnosis->no_sequence.count > 0 &&
+        (no_sequence.count == 0 || diagnosis->no_sequence.offset < no_sequence.offset))
+        no_sequence.offset = diagnosis->no_sequence.offset;
+    no_sequence.count += diagnosis->no_sequence.count;
+    add_worded(diagnosis, NC_ERROR, "no_sequence_id", NULL, no_sequence, "packet",
+               "with a sequence's clock (64 to 127) but no sequence id. The trace processor "
+               "refuses the whole trace, saying that \"sequence_id is zero\". "
+               "A producer that writes its own file has probably left the id out.",
+               "The producer must set trusted_packet_sequence_id, or use a global clock id of 128 "
+               "or more.");
+    add_worded(diagnosis, NC_ERROR, "unit_on_trace_clock", "invalid_clock_snapshots",
+               diagnosis->scaled_trace_clock, "snapshot",
+               "ignored for giving the trace clock a unit other than 1 ns.",
+               "The producer must leave unit_multiplier_ns off the trace clock, and put scaled "
+               "times on a sequence's clock (64 to 127).");
+    nc_tally joins =
+        diagnosis->restarts.count > 0
+            ? diagnosis->restarts
+            : (nc_tally){diagnosis->configs.count > 1 ? diagnosis->configs.count - 1 : 0,
+                         diagnosis->configs.offset};
+    add_worded(
+        diagnosis, NC_WARNING, "concatenated",
+        diagnosis->restarts.count > 0 ? "invalid_clock_snapshots" : NULL, joins,
+        diagnosis->restarts.count > 0 ? "snapshot" : "trace config",
+        diagnosis->restarts.count > 0
+            ? "earlier than the one before: traces were probably concatenated. The trace processor "
+              "rejects such a snapshot, then misplaces or drops the events after it."
+            : "after the first: traces were probably concatenated, and may share sequence ids.",
+        "Pipe the trace through normclock, which places each part by its own snapshots, or merge "
+        "the files with Perfetto's tools.");
+}
+
+/* The causes whose notices say enough. */
+static const struct {
+    nc_cause cause;
+    nc_severity severity;
+    const char *kind, *statistic, *remedy;
+} plain_causes[] = {
+    {NC_OUT_OF_RANGE, NC_ERROR, "before_zero", "trace_sorter_negative_timestamp_dropped",
+     "The producer probably stamps packets with 0 or with another clock's time: it must leave the "
+     "timestamp out or name the right clock. --clock=realtime may leave room for them."},
+    {NC_DELTA_WITHOUT_BASE, NC_ERROR, "delta_before_snapshot", NULL,
+     "The producer must write the snapshot of its delta clock first, and set "
+     "SEQ_NEEDS_INCREMENTAL_STATE on the deltas."},
+    {NC_UNPLACED_FTRACE, NC_ERROR, "unplaced_ftrace", "clock_sync_failure_no_path",
+     "A snapshot that links ftrace's clock must come before the first bundle. Record with the "
+     "kernel's boot clock if it has one."},
+    {NC_OUTPUT_STEPS_BACK, NC_WARNING, "output_steps_back", "invalid_clock_snapshots",
+     "Choose a steady clock, such as --clock=boottime."},
+    {NC_LATE_TRACE_CLOCK, NC_WARNING, "late_trace_clock", NULL,
+     "The producer must write the snapshot that names the trace clock first."},
+    {NC_UNMOVED_V8_PROFILE, NC_WARNING, "unmoved_times", NULL,
+     "Choose another --clock, so that the snapshots move them."},
+    {NC_UNMOVED_PROTOVM, NC_WARNING, "unmoved_times", NULL,
+     "Leave out --clock and --shift, or record without a ProtoVM."},
+    {NC_UNMOVED_FIELD, NC_WARNING, "unmoved_times", NULL,
+     "Choose a --clock that the trace clock has a path to, and that began earlier."},
+    {NC_CUT_SHORT, NC_WARNING, "cut_off", NULL,
+     "The recording or the copy probably stopped early: copy it again. normclock keeps every whole "
+     "packet, and --salvage searches the rest too."},
+    {NC_SKIPPED_DAMAGE, NC_WARNING, "damage", NULL,
+     "Copy the trace again, as binary, or write what is left with --salvage."},
+};
+
+static void add_notice(nc_diagnosis *diagnosis, nc_cause cause, nc_severity severity,
+                       const char *kind, const char *statistic, const char *remedy) {
+    const nc_faults *faults = diagnosis->stage->faults;
+    if (faults->causes[cause].notice.count == 0)
+        return;
+    const char *text = faults->causes[cause].text;
+    nc_finding *finding =
+        nc_add_finding(diagnosis, severity, kind, statistic, tally_of(faults, cause));
+    NC_WRITE(finding->message, "%.*s.", (int)strcspn(text, ";"), text);
+    NC_WRITE(finding->remedy, "%s", remedy);
+}
+
+void nc_find_faults(nc_diagnosis *diagnosis) {
+    const nc_faults *faults = diagnosis->stage->faults;
+    if (faults->status != NORMCLOCK_OK) {
+        nc_finding *finding = nc_add_finding(diagnosis, NC_ERROR, "damage", NULL,
+                                             (nc_tally){1, faults->error.notice.offset});
+        NC_WRITE(finding->message, "Reading stopped here: %.*s.",
+                 (int)strcspn(faults->error.text, ";"), faults->error.text);
+        NC_WRITE(finding->remedy, "Use --salvage to skip the damage and read on.");
+    }
+    find_bad_snapshots(diagnosis);
+    for (uint32_t i = 0; i < NC_MIN(diagnosis->pathless.count, MOST_PATHLESS); i++)
+        find_missing_link(diagnosis, &diagnosis->pathless.at[i]);
+    nc_find_stray_sequences(diagnosis);
+    if (faults->causes[NC_INVALID_SNAPSHOT].notice.count >
+        diagnosis->no_sequence.count + diagnosis->scaled_trace_clock.count)
+        add_notice(diagnosis, NC_INVALID_SNAPSHOT, NC_ERROR, "invalid_snapshot",
+                   "invalid_clock_snapshots",
+                   "The producer must list each clock once, keep its unit and kind, and make only "
+                   "clocks 64 to 127 incremental.");
+    add_worded(diagnosis, NC_ERROR, "unplaced_in_payload", "clock_sync_failure_no_path",
+               diagnosis->unplaced_items, "event",
+               "inside payloads, such as logs, on a clock that has no path at that point. The "
+               "trace processor drops them.",
+               "A snapshot that lists realtime and boottime must come before them, and the wall "
+               "clock must not step back.");
+    if (faults->causes[NC_LOST_PACKETS].notice.count > 0)
+        find_lost_starts(diagnosis, tally_of(faults, NC_LOST_PACKETS));
+    for (size_t i = 0; i < NC_COUNT(plain_causes); i++)
+        add_notice(diagnosis, plain_causes[i].cause, plain_causes[i].severity, plain_causes[i].kind,
+                   plain_causes[i].statistic, plain_causes[i].remedy);
+    find_jumps(diagnosis, false);
+    find_jumps(diagnosis, true);
+}

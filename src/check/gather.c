@@ -1,0 +1,118 @@
+/* Counts while the trace goes by. */
+#include "base/sort.h"
+#include "check/diagnosis.h"
+
+void nc_diagnosis_begin(nc_diagnosis *diagnosis, nc_stage *stage) {
+    diagnosis->stage = stage;
+    diagnosis->extent = NC_EMPTY_EXTENT;
+    nc_rewriter_begin(&diagnosis->rewriter, stage);
+    nc_buffer_init(&diagnosis->discarded, stage->buffers, nc_packet_room(stage->options));
+}
+
+static void count_packets(nc_diagnosis *diagnosis, uint32_t field, uint32_t clock, uint64_t count) {
+    nc_arena *tables = diagnosis->stage->tables;
+    if (field) {
+        nc_payload_count *payload = NC_ENTRY(tables, diagnosis->payloads, field, 0);
+        payload->field = field;
+        payload->negated_count -= (int64_t)count;
+    }
+    if (clock != NC_NONE)
+        *NC_SLOT(tables, diagnosis->clock_packets, clock) += count;
+}
+
+void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
+    nc_extent_add_run(&diagnosis->extent, run);
+    for (const nc_plain *plain = run->packets, *end = plain + run->count; plain < end;) {
+        const nc_plain *first = plain;
+        uint32_t field = first->shape->payload_field, labels = 0;
+        nc_span span = NC_EMPTY_SPAN;
+        for (; plain < end && plain->sequence == first->sequence && plain->clock == first->clock &&
+               plain->shape->payload_field == field;
+             plain++) {
+            nc_span_add(&span, plain->time);
+            labels |= plain->shape->label;
+        }
+        nc_sequence_facts *sequence = &diagnosis->sequences.at[first->sequence];
+        sequence->packets += (uint64_t)(plain - first);
+        sequence->names_clock |= labels != 0;
+        if (field && field != TracePacket_track_descriptor_tag)
+            nc_span_merge(&sequence->span, span);
+        count_packets(diagnosis, field, first->clock, (uint64_t)(plain - first));
+    }
+}
+
+static void diagnose_sequence(nc_diagnosis *diagnosis, const nc_entry *entry,
+                              const nc_items *items) {
+    const nc_packet *packet = &entry->frame.packet;
+    nc_sequence_facts *sequence =
+        NC_SLOT(diagnosis->stage->tables, diagnosis->sequences, entry->sequence);
+    if (sequence->packets++ == 0) {
+        sequence->span = NC_EMPTY_SPAN;
+        sequence->offset = entry->frame.offset;
+    }
+    sequence->lost += entry->outcome == NC_LOST;
+    NC_EACH (item, items->all)
+        if (item->time != NC_NO_TIME)
+            nc_span_add(&sequence->span, item->time);
+    sequence->names_clock |= items->all.count > 0;
+    if (entry->outcome != NC_PLACED)
+        return;
+    sequence->names_clock |= !entry->follows_default || entry->has_legacy_time;
+    if (!sequence->is_timed)
+        sequence->raw_offset = nc_subtract_saturating(entry->time, packet->timestamp);
+    sequence->is_timed = true;
+    /* Producers stamp descriptors with 0, or with a delta that they do not mean. */
+    if (packet->payload_field &&
+        !(packet->has &
+          (NC_HAS(NC_TRACK_DESCRIPTOR) | NC_HAS(NC_CHROME_LEGACY) | NC_HAS(NC_EXTENSIONS))))
+        nc_span_add(&sequence->span, entry->time);
+}
+
+static void diagnose_snapshot(nc_diagnosis *diagnosis, const nc_entry *entry) {
+    nc_verdict verdict = entry->addition.verdict;
+    nc_tally *tally = verdict == NC_SNAPSHOT_RESTARTED            ? &diagnosis->restarts
+                      : verdict == NC_SNAPSHOT_SCALED_TRACE_CLOCK ? &diagnosis->scaled_trace_clock
+                      : verdict == NC_SNAPSHOT_NO_SEQUENCE        ? &diagnosis->no_sequence
+                                                                  : NULL;
+    if (tally)
+        nc_tally_add(tally, entry->frame.offset);
+}
+
+void nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry, const nc_items *items) {
+    const nc_packet *packet = &entry->frame.packet;
+    nc_timeline *timeline = diagnosis->stage->timeline;
+    uint64_t offset = entry->frame.offset;
+    nc_extent_add_entry(&diagnosis->extent, entry, items);
+    diagnose_sequence(diagnosis, entry, items);
+    diagnose_snapshot(diagnosis, entry);
+
+    uint32_t clock =
+        entry->outcome == NC_PLACED || entry->outcome == NC_UNPLACED ? entry->clock : NC_NONE;
+    if (entry->bundle.has_times || entry->has_legacy_time)
+        clock = nc_clocks_find(
+            &timeline->links.clocks,
+            nc_clock_of_entry(entry, entry->has_legacy_time ? NC_MONOTONIC : entry->bundle.clock));
+    count_packets(diagnosis, packet->payload_field, clock, 1);
+    if (packet->payload_field == TracePacket_trace_config_tag && diagnosis->configs.count++ == 1)
+        diagnosis->configs.offset = offset;
+    if (items->unplaced > 0 && diagnosis->unplaced_items.count == 0)
+        diagnosis->unplaced_items.offset = offset;
+    diagnosis->unplaced_items.count = items->unplaced;
+    if (entry->outcome == NC_UNPLACED && entry->cause == NC_NO_PATH && nc_is_counted(entry)) {
+        uint32_t id = entry->clock_id ? entry->clock_id : timeline->trace_clock;
+        nc_pathless *pathless =
+            NC_ENTRY(diagnosis->stage->tables, diagnosis->pathless, id, entry->machine);
+        if (pathless->packets.count == 0)
+            pathless->clock = nc_clock_of_entry(entry, id);
+        nc_tally_add(&pathless->packets, offset);
+    }
+    if (nc_rewrite_may_object(&diagnosis->rewriter, entry))
+        nc_put_rewritten(&diagnosis->rewriter, entry, 0, nc_buffer_emptied(&diagnosis->discarded));
+}
+
+void nc_diagnosis_finish(nc_diagnosis *diagnosis) {
+    nc_measure_clocks(diagnosis);
+    nc_find_faults(diagnosis);
+    NC_SORT(diagnosis->stage->tables, diagnosis->findings);
+    NC_SORT(diagnosis->stage->tables, diagnosis->payloads);
+}

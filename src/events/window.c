@@ -1,0 +1,133 @@
+#include "events/window.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+typedef struct {
+    nc_consumer consumer;
+    nc_stage *stage;
+    nc_window *window;
+    nc_consumer *next;
+    nc_items items;
+    nc_extent extent;
+} finder;
+
+static _Noreturn void fail_for_span(nc_stage *stage, const char *complaint, nc_span span) {
+    stage->faults->offset = 0;
+    if (nc_span_is_empty(span))
+        nc_fail(stage->faults, NORMCLOCK_IMPOSSIBLE,
+                "the window misses the trace, which has no events");
+    nc_fail(stage->faults, NORMCLOCK_IMPOSSIBLE,
+            "%s: the trace's events run from %" PRId64 " to %" PRId64
+            " (%s); give times like those, "
+            "or durations from the first event, such as --start=0s",
+            complaint, span.first, span.last, nc_duration(span.last - span.first).text);
+}
+
+void nc_require_overlap(nc_stage *stage, const nc_window *window, nc_span span) {
+    if (nc_span_is_empty(span) || span.last < window->bounds[0] ||
+        span.first >= window->bounds[window->pieces])
+        fail_for_span(stage, "the window misses the trace", span);
+    if (window->bounds[0] >= window->bounds[window->pieces])
+        fail_for_span(stage, "the window does not start before it ends", span);
+}
+
+static int64_t from_wall_clock(nc_stage *stage, int64_t ns) {
+    nc_timeline *timeline = stage->timeline;
+    int64_t time;
+    if (nc_output_clock(timeline) == NC_REALTIME)
+        return ns;
+    if (nc_convert(timeline, nc_clock_on(NC_HOST, 0, NC_REALTIME), ns, &time) != NC_CONVERTED)
+        nc_fail(stage->faults, NORMCLOCK_IMPOSSIBLE,
+                "a date cannot be placed, because realtime has no path to %s or steps back; give "
+                "nanoseconds or a duration, or try --clock=realtime",
+                nc_describe_clock(nc_output_clock(timeline)).text);
+    return nc_add_saturating(time, stage->options->shift_ns);
+}
+
+static int64_t resolve(nc_stage *stage, normclock_time time, nc_span span, int64_t if_open) {
+    switch (time.origin) {
+    case NORMCLOCK_OUTPUT_CLOCK: return time.ns;
+    case NORMCLOCK_FIRST_EVENT: return nc_add_saturating(span.first, time.ns);
+    case NORMCLOCK_LAST_EVENT: return nc_add_saturating(span.last, time.ns);
+    case NORMCLOCK_UNIX_EPOCH: return from_wall_clock(stage, time.ns);
+    default: return if_open;
+    }
+}
+
+static void divide(nc_stage *stage, nc_window *window, nc_span span) {
+    int64_t end = window->bounds[1],
+            start = stage->options->start.origin ? window->bounds[0] : span.first;
+    uint64_t length = (uint64_t)NC_MIN(end - 1, span.last) - (uint64_t)start;
+    uint64_t step = (uint64_t)stage->options->split_ns, fits = length / NORMCLOCK_MAX_PIECES + 1;
+    if (step < fits) {
+        uint64_t unit = fits > 10 * NC_SECOND        ? NC_SECOND
+                        : fits > 10 * NC_MILLISECOND ? NC_MILLISECOND
+                        : fits > 10 * NC_MICROSECOND ? NC_MICROSECOND
+                                                     : 1;
+        stage->faults->offset = 0;
+        nc_fail(stage->faults, NORMCLOCK_LIMIT,
+                "that would make %" PRIu64 " pieces, past the limit of %d; --split=%" PRIu64
+                "%s or more fits",
+                length / step + 1, NORMCLOCK_MAX_PIECES, (fits + unit - 1) / unit,
+                unit == NC_SECOND        ? "s"
+                : unit == NC_MILLISECOND ? "ms"
+                : unit == NC_MICROSECOND ? "us"
+                                         : "ns");
+    }
+    window->step = (int64_t)step;
+    window->pieces = (unsigned)(length / step) + 1;
+    for (unsigned piece = 0; piece < window->pieces; piece++)
+        window->bounds[piece] = (int64_t)((uint64_t)start + piece * step);
+    /* The last piece is open if the window is, so that slices which never end stay so. */
+    int64_t last_end = nc_add_saturating(window->bounds[window->pieces - 1], window->step);
+    window->bounds[window->pieces] = stage->options->end.origin ? NC_MIN(end, last_end) : end;
+}
+
+static void set_bounds(nc_stage *stage, nc_window *window, nc_span span) {
+    window->pieces = 1;
+    window->bounds[0] = resolve(stage, stage->options->start, span, INT64_MIN);
+    window->bounds[1] = resolve(stage, stage->options->end, span, INT64_MAX);
+}
+
+static void begin(nc_consumer *consumer) {
+    finder *self = (finder *)consumer;
+    self->items = (nc_items){.arena = self->stage->tables};
+    self->extent = NC_EMPTY_EXTENT;
+}
+
+static void take_run(nc_consumer *consumer, const nc_run *run) {
+    nc_extent_add_run(&((finder *)consumer)->extent, run);
+}
+
+static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
+    finder *self = (finder *)consumer;
+    nc_read_items(&self->items, self->stage->timeline, entry);
+    nc_extent_add_entry(&self->extent, entry, &self->items);
+}
+
+static nc_consumer *end(nc_consumer *consumer) {
+    finder *self = (finder *)consumer;
+    nc_span span = nc_span_of(&self->extent);
+    set_bounds(self->stage, self->window, span);
+    nc_require_overlap(self->stage, self->window, span);
+    if (self->stage->options->split_ns > 0)
+        divide(self->stage, self->window, span);
+    return self->next;
+}
+
+nc_consumer *nc_find_window(nc_stage *stage, nc_window *window, nc_consumer *next) {
+    const normclock_options *options = stage->options;
+    if (options->start.origin <= NORMCLOCK_OUTPUT_CLOCK &&
+        options->end.origin <= NORMCLOCK_OUTPUT_CLOCK && options->split_ns == 0) {
+        set_bounds(stage, window, NC_EMPTY_SPAN);
+        return next;
+    }
+    finder *self = NC_NEW(stage->buffers, finder);
+    *self = (finder){.consumer = {.begin = begin, .run = take_run, .entry = take_entry, .end = end},
+                     .stage = stage,
+                     .window = window,
+                     .next = next};
+    return &self->consumer;
+}

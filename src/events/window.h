@@ -1,0 +1,36 @@
+/* Turns a window's options into times on the output clock. */
+#pragma once
+
+#include "events/extent.h"
+
+/* Piece N is from bounds[N] up to bounds[N + 1]. An open side is INT64_MIN or INT64_MAX. */
+typedef struct {
+    unsigned pieces;
+    int64_t step; /* The length of a piece, if there are several. */
+    int64_t bounds[NORMCLOCK_MAX_PIECES + 1];
+} nc_window;
+
+NC_INLINE bool nc_has_window(const normclock_options *options) {
+    return options->start.origin != NORMCLOCK_OPEN || options->end.origin != NORMCLOCK_OPEN ||
+           options->split_ns > 0;
+}
+
+/* -1 before the first piece, and `pieces` after the last. */
+NC_INLINE int nc_piece_at(const nc_window *window, int64_t time) {
+    time = NC_MIN(time, INT64_MAX - 1); /* An open end leaves nothing out. */
+    if (window->pieces == 1 || time < window->bounds[0] || time >= window->bounds[window->pieces])
+        return time < window->bounds[0] ? -1 : time < window->bounds[1] ? 0 : (int)window->pieces;
+    return (int)NC_MIN(((uint64_t)time - (uint64_t)window->bounds[0]) / (uint64_t)window->step,
+                       window->pieces - 1);
+}
+
+NC_INLINE bool nc_is_piece(const nc_window *window, int piece) {
+    return (unsigned)piece < window->pieces;
+}
+
+/* Sets the window before `next` begins: at once if the options are enough, and else by a reading
+ * of its own, whose consumer is returned in place of `next`. */
+nc_consumer *nc_find_window(nc_stage *stage, nc_window *window, nc_consumer *next);
+
+/* Fails the job if the window holds no part of this span. */
+void nc_require_overlap(nc_stage *stage, const nc_window *window, nc_span span);

@@ -1,0 +1,346 @@
+/* The page's data. Each list stops at a budget of bytes, so the page is small for any trace.
+ *
+ * Times are nanoseconds after `origin`, which is a string because JavaScript's numbers are too
+ * short for it. A strip's cells are one flat array: a bucket's number and two values, in turn. */
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "report/reporter.h"
+
+enum { LONGEST_NAME = 200, MOST_OFFSETS = 128, MOST_OFFSET_CLOCKS = 16 };
+
+/* In KiB. With what each may overshoot, the page and the diagnosis, they stay under 2 MB. */
+enum {
+    CPU_BUDGET = 450,
+    PROCESS_BUDGET = 550,
+    PLOT_BUDGET = 130,
+    THREAD_BUDGET = 200,
+    BINARY_BUDGET = 100,
+    SEQUENCE_BUDGET = 12
+};
+
+typedef struct {
+    int64_t key;
+    uint32_t index;
+} ranked;
+
+typedef NC_ARRAY(ranked) ranking;
+
+typedef struct {
+    int64_t pid, busy, events;
+    uint32_t machine, events_strip_plus_one;
+    ranking lanes;
+} process;
+
+typedef struct {
+    uint32_t machine;
+    int64_t tid;
+} thread_key;
+
+typedef struct {
+    nc_reporter *reporter;
+    nc_buckets *buckets;
+    nc_arena *arena;
+    nc_buffer *out;
+    const uint8_t *limit;
+    int64_t origin;
+    NC_TABLE(thread_key) threads; /* Those that cells refer to, by their index here. */
+} page_data;
+
+static void begin_list(page_data *data, const char *name, size_t budget_kib) {
+    nc_printf(data->out, ",\n\"%s\":{\"rows\":[", name);
+    data->limit =
+        data->out->at + NC_MIN(budget_kib * NC_KIB, (size_t)(data->out->end - data->out->at));
+}
+
+/* Separates the next item from the last. False if there is no room for it. */
+static bool next_item(page_data *data) {
+    if (data->out->at >= data->limit)
+        return false;
+    if (data->out->at[-1] != '[')
+        nc_put_byte(data->out, ',');
+    return true;
+}
+
+static void end_list(page_data *data, uint32_t count) {
+    nc_printf(data->out, "],\"count\":%" PRIu32 "}", count);
+}
+
+static void put_name(page_data *data, nc_bytes name) {
+    name.size = NC_MIN(name.size, LONGEST_NAME);
+    nc_put_json_string(data->out, name);
+}
+
+static uint32_t machine_id(const page_data *data, uint32_t machine) {
+    return machine == NC_HOST ? 0 : data->reporter->stage->timeline->machines.at[machine].id;
+}
+
+static nc_bytes process_name(const page_data *data, uint32_t machine, int64_t pid) {
+    const nc_thread *main = nc_find_thread(&data->reporter->rows.dictionary, machine, pid);
+    return !main ? NC_NO_BYTES
+                 : nc_blob_bytes(main->process_name.count ? &main->process_name : &main->name);
+}
+
+static void put_cells(page_data *data, const nc_strip *strip) {
+    nc_buffer *out = data->out;
+    nc_put_byte(out, '[');
+    for (uint32_t i = 0; i < strip->cell_count; i++) {
+        const nc_cell *cell = &data->buckets->cells.at[strip->first_cell + i];
+        nc_printf(out, "%s%" PRId64 ",", i ? "," : "", cell->bucket);
+        if (strip->kind <= NC_STRIP_PROCESS_EVENTS) {
+            nc_printf(out, "%" PRId64 ",%" PRId64, cell->events, cell->bytes);
+        } else if (strip->kind <= NC_STRIP_GPU_COUNTER) {
+            nc_put_real(out, cell->highest);
+            nc_put_byte(out, ',');
+            nc_put_real(out, cell->latest);
+        } else {
+            *NC_ENTRY(data->arena, data->threads, (uint64_t)cell->tid, strip->machine) =
+                (thread_key){strip->machine, cell->tid};
+            nc_printf(out, "%" PRIu32 ",%" PRId64, data->threads.latest, cell->longest);
+        }
+    }
+    nc_put_byte(out, ']');
+}
+
+static ranking rank_strips(page_data *data, nc_strip_kind kind) {
+    ranking order = {0};
+    for (uint32_t i = 0; i < data->buckets->strips.count; i++) {
+        const nc_strip *strip = &data->buckets->strips.at[i];
+        int64_t key = kind == NC_STRIP_CPU ? (int64_t)strip->machine << 32 | strip->cpu : 0;
+        for (uint32_t cell = 0;
+             kind == NC_STRIP_GPU_MEMORY && strip->kind == kind && cell < strip->cell_count; cell++)
+            key = NC_MIN(
+                key,
+                -(int64_t)NC_MAX(
+                    NC_MIN(data->buckets->cells.at[strip->first_cell + cell].highest, 1e18), 0));
+        if (strip->kind == kind)
+            *NC_PUSH(data->arena, order) = (ranked){key, i};
+    }
+    NC_SORT(data->arena, order);
+    return order;
+}
+
+static void put_strips(page_data *data, const char *name, nc_strip_kind kind, size_t budget) {
+    ranking order = rank_strips(data, kind);
+    begin_list(data, name, budget);
+    for (uint32_t i = 0; i < order.count && next_item(data); i++) {
+        const nc_strip *strip = &data->buckets->strips.at[order.at[i].index];
+        nc_printf(data->out,
+                  "{\"machine\":%" PRIu32 ",\"name\":", machine_id(data, strip->machine));
+        put_name(data, nc_blob_bytes(&strip->name));
+        if (kind == NC_STRIP_CPU)
+            nc_printf(data->out, ",\"cpu\":%" PRIu32, strip->cpu);
+        if (kind == NC_STRIP_GPU_MEMORY) {
+            nc_printf(data->out, ",\"pid\":%" PRId64 ",\"process\":", strip->id);
+            put_name(data, process_name(data, strip->machine, strip->id));
+        }
+        nc_put_string(data->out, ",\"cells\":");
+        put_cells(data, strip);
+        nc_put_byte(data->out, '}');
+    }
+    end_list(data, order.count);
+}
+
+static void put_process(page_data *data, process *each) {
+    nc_printf(data->out,
+              "{\"pid\":%" PRId64 ",\"machine\":%" PRIu32 ",\"busy\":%" PRId64
+              ",\"eventCount\":%" PRId64 ",\"name\":",
+              each->pid, machine_id(data, each->machine), each->busy, each->events);
+    put_name(data, process_name(data, each->machine, each->pid));
+    if (each->events_strip_plus_one) {
+        nc_put_string(data->out, ",\"events\":");
+        put_cells(data, &data->buckets->strips.at[each->events_strip_plus_one - 1]);
+    }
+    nc_put_string(data->out, ",\"lanes\":[");
+    NC_SORT(data->arena, each->lanes);
+    for (uint32_t i = 0; i < each->lanes.count && next_item(data); i++) {
+        nc_printf(data->out, "{\"cpu\":%" PRId64 ",\"cells\":", each->lanes.at[i].key);
+        put_cells(data, &data->buckets->strips.at[each->lanes.at[i].index]);
+        nc_put_byte(data->out, '}');
+    }
+    nc_put_string(data->out, "]}");
+}
+
+static void put_processes(page_data *data) {
+    NC_TABLE(process) all = {0};
+    for (uint32_t i = 0; i < data->buckets->strips.count; i++) {
+        const nc_strip *strip = &data->buckets->strips.at[i];
+        if (strip->kind != NC_STRIP_PROCESS_ON_CPU && strip->kind != NC_STRIP_PROCESS_EVENTS)
+            continue;
+        process *each = NC_ENTRY(data->arena, all, (uint64_t)strip->id, strip->machine);
+        each->pid = strip->id;
+        each->machine = strip->machine;
+        if (strip->kind == NC_STRIP_PROCESS_EVENTS) {
+            each->events = strip->total;
+            each->events_strip_plus_one = i + 1;
+        } else {
+            each->busy = nc_add_saturating(each->busy, strip->total);
+            *NC_PUSH(data->arena, each->lanes) = (ranked){strip->cpu, i};
+        }
+    }
+    /* By time on a CPU, and then, since the sort is stable, by events. */
+    ranking order = {0};
+    for (uint32_t i = 0; i < all.count; i++)
+        *NC_PUSH(data->arena, order) = (ranked){-all.at[i].events, i};
+    NC_SORT(data->arena, order);
+    NC_EACH (place, order)
+        place->key = -all.at[place->index].busy;
+    NC_SORT(data->arena, order);
+    begin_list(data, "processes", PROCESS_BUDGET);
+    for (uint32_t i = 0; i < order.count && next_item(data); i++)
+        put_process(data, &all.at[order.at[i].index]);
+    end_list(data, order.count);
+}
+
+static void put_threads(page_data *data) {
+    begin_list(data, "threads", THREAD_BUDGET);
+    for (uint32_t i = 0; i < data->threads.count && next_item(data); i++) {
+        thread_key key = data->threads.at[i];
+        const nc_thread *thread =
+            nc_find_thread(&data->reporter->rows.dictionary, key.machine, key.tid);
+        int64_t pid = thread && thread->has_pid ? thread->pid : key.tid;
+        nc_printf(data->out, "[%" PRId64 ",%" PRId64 ",", key.tid, pid);
+        put_name(data, thread ? nc_blob_bytes(&thread->name) : NC_NO_BYTES);
+        nc_put_byte(data->out, ',');
+        put_name(data, process_name(data, key.machine, pid));
+        nc_put_byte(data->out, ']');
+    }
+    end_list(data, data->threads.count);
+}
+
+/* Chrome writes a build id in hexadecimal, and everyone else as bytes. */
+static void put_build_id(page_data *data, nc_bytes id) {
+    bool is_text = true;
+    id.size = NC_MIN(id.size, LONGEST_NAME / 2);
+    for (size_t i = 0; i < id.size; i++)
+        is_text &= id.data[i] && strchr("0123456789abcdefABCDEF", id.data[i]);
+    nc_put_byte(data->out, '"');
+    for (size_t i = 0; i < id.size; i++)
+        nc_printf(data->out, is_text ? "%c" : "%02x", id.data[i]);
+    nc_put_byte(data->out, '"');
+}
+
+static void put_binaries(page_data *data) {
+    const nc_binaries *binaries = &data->reporter->binaries;
+    begin_list(data, "binaries", BINARY_BUDGET);
+    for (uint32_t i = 0; i < binaries->all.count && next_item(data); i++) {
+        nc_bytes path = nc_blob_bytes(&binaries->all.at[i].path);
+        nc_put_byte(data->out, '[');
+        nc_put_json_string(data->out, (nc_bytes){path.data, NC_MIN(path.size, NC_KIB)});
+        nc_put_byte(data->out, ',');
+        put_build_id(data, nc_blob_bytes(&binaries->all.at[i].build_id));
+        nc_put_byte(data->out, ']');
+    }
+    end_list(data, binaries->all.count);
+}
+
+static int64_t after_origin(const page_data *data, int64_t time) {
+    return nc_subtract_saturating(time, data->origin);
+}
+
+static void put_sequences(page_data *data) {
+    const nc_diagnosis *diagnosis = &data->reporter->diagnosis;
+    ranking order = {0};
+    for (uint32_t i = 0; i < diagnosis->sequences.count; i++)
+        if (!nc_span_is_empty(diagnosis->sequences.at[i].span))
+            *NC_PUSH(data->arena, order) =
+                (ranked){-(int64_t)diagnosis->sequences.at[i].packets, i};
+    NC_SORT(data->arena, order);
+    begin_list(data, "sequences", SEQUENCE_BUDGET);
+    for (uint32_t i = 0; i < order.count && next_item(data); i++) {
+        const nc_sequence_facts *facts = &diagnosis->sequences.at[order.at[i].index];
+        nc_printf(data->out, "[%" PRIu32 ",%" PRId64 ",%" PRId64 ",%" PRIu64 ",%" PRIu64 "]",
+                  data->reporter->stage->timeline->sequences.at[order.at[i].index].id,
+                  after_origin(data, facts->span.first), after_origin(data, facts->span.last),
+                  facts->packets, facts->lost);
+    }
+    end_list(data, order.count);
+}
+
+static int64_t offset_at(nc_timeline *timeline, nc_link link, uint32_t row) {
+    return nc_subtract_saturating(nc_series_reading(link.series, row, link.from),
+                                  nc_time_of_row(timeline, link, row));
+}
+
+/* For each clock of the diagnosis, how its offset from the output clock changes from the first. */
+static void put_offsets(page_data *data) {
+    const nc_diagnosis *diagnosis = &data->reporter->diagnosis;
+    nc_timeline *timeline = data->reporter->stage->timeline;
+    nc_put_string(data->out, ",\n\"offsets\":[");
+    for (uint32_t i = 0; i < NC_MIN(diagnosis->clocks.count, MOST_OFFSET_CLOCKS); i++) {
+        nc_link link;
+        uint64_t rows = nc_link_of(&timeline->links.clocks, diagnosis->clocks.at[i].busiest, &link)
+                            ? nc_series_rows(link.series)
+                            : 0;
+        nc_put_string(data->out, i ? ",[" : "[");
+        for (uint64_t point = 0, points = NC_MIN(rows, MOST_OFFSETS); rows > 1 && point < points;
+             point++) {
+            uint32_t row = (uint32_t)(point * (rows - 1) / (points - 1));
+            nc_printf(data->out, "%s[%" PRId64 ",%" PRId64 "]", point ? "," : "",
+                      after_origin(data, nc_time_of_row(timeline, link, row)),
+                      nc_subtract_saturating(offset_at(timeline, link, row),
+                                             offset_at(timeline, link, 0)));
+        }
+        nc_put_byte(data->out, ']');
+    }
+    nc_put_string(data->out, "],\n\"jumps\":[");
+    NC_EACH (jump, diagnosis->jumps)
+        nc_printf(data->out,
+                  "%s{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"size\":%" PRId64
+                  ",\"kind\":\"%s\"}",
+                  jump > diagnosis->jumps.at ? "," : "", after_origin(data, jump->between.first),
+                  after_origin(data, jump->between.last), jump->size,
+                  jump->is_suspend ? "suspend" : "step");
+    nc_put_byte(data->out, ']');
+}
+
+/* A cut must be made with the same options, for its times to mean the same. */
+static void put_options(const normclock_options *options, nc_buffer *out) {
+    nc_put_string(out, ",\"options\":\"");
+    if (options->clock)
+        nc_printf(out, " --clock=%" PRIu32, options->clock);
+    if (options->shift_ns)
+        nc_printf(out, " --shift=%" PRId64, options->shift_ns);
+    for (size_t i = 0; i < options->assumption_count; i++) {
+        nc_put_string(out, " --assume-clock=");
+        if (!options->assumptions[i].all_sequences)
+            nc_printf(out, "%" PRIu32 ":", options->assumptions[i].sequence);
+        nc_put_integer(out, options->assumptions[i].clock);
+    }
+    if (options->lookahead != NORMCLOCK_UNBOUNDED)
+        nc_printf(out, " --lookahead=%" PRIu64, options->lookahead);
+    nc_put_string(out, options->salvage ? " --salvage\"" : "\"");
+}
+
+void nc_put_report_data(nc_reporter *reporter, nc_buffer *out) {
+    const normclock_options *options = reporter->stage->options;
+    nc_buckets *buckets = &reporter->buckets;
+    bool is_empty = nc_span_is_empty(buckets->span);
+    int64_t first = is_empty ? 0 : nc_bucket_of(buckets, buckets->span.first);
+    page_data data = {reporter, buckets, buckets->arena, out, NULL, first << buckets->width_log2,
+                      {0}};
+
+    nc_put_string(out, "{\"name\":");
+    nc_put_json_string(out, options->input_name ? nc_string(options->input_name) : NC_NO_BYTES);
+    put_options(options, out);
+    nc_printf(out,
+              ",\"origin\":\"%" PRId64 "\",\"width\":%" PRId64 ",\"buckets\":%" PRId64
+              ",\"first\":%" PRId64 ",\"last\":%" PRId64 ",\"stateBytes\":%" PRId64,
+              data.origin, INT64_C(1) << buckets->width_log2,
+              is_empty ? 0 : nc_bucket_of(buckets, buckets->span.last) - first + 1,
+              is_empty ? 0 : buckets->span.first - data.origin,
+              is_empty ? 0 : buckets->span.last - data.origin, reporter->state_bytes);
+    put_strips(&data, "density", NC_STRIP_DENSITY, 1);
+    put_strips(&data, "cpus", NC_STRIP_CPU, CPU_BUDGET);
+    put_processes(&data);
+    put_threads(&data);
+    put_strips(&data, "gpuMemory", NC_STRIP_GPU_MEMORY, PLOT_BUDGET);
+    put_strips(&data, "gpuCounters", NC_STRIP_GPU_COUNTER, PLOT_BUDGET);
+    put_binaries(&data);
+    put_sequences(&data);
+    put_offsets(&data);
+    nc_put_string(out, ",\n\"check\":");
+    nc_put_diagnosis_json(&reporter->diagnosis, out);
+    nc_put_byte(out, '}');
+}
