@@ -34,8 +34,8 @@ static const struct {
                            "deltas that may have depended on them are marked as lost"},
 };
 
-static void record_error(nc_faults *faults, normclock_status status, const char *format,
-                         va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void
+record_error(nc_faults *faults, normclock_status status, const char *format, va_list arguments) {
     if (faults->status != NORMCLOCK_OK)
         return;
     faults->status = status;

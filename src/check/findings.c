@@ -135,7 +135,7 @@ static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
                  "The machine was suspended %" PRIu64
                  " time%s, for %s in all: the longest for %s, between the snapshots at %" PRId64
                  " and %" PRId64 ". Monotonic stood still, so its events from the resume to the "
-                                 "next snapshot are that much early on boottime.",
+                 "next snapshot are that much early on boottime.",
                  count, plural(count), nc_duration(diagnosis->suspended_ns).text,
                  nc_duration(largest->size).text, largest->between.first, largest->between.last);
         NC_WRITE(

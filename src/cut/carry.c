@@ -2,6 +2,8 @@
 #include "base/sort.h"
 #include "cut/writer.h"
 
+enum { GUESSES = 8 };
+
 static void look_to_next(nc_writer *writer) {
     bool has_more = writer->carries_met < writer->carries.count;
     writer->next_carried =
@@ -34,14 +36,15 @@ bool nc_is_moved(const nc_writer *writer, uint64_t serial) {
     return false;
 }
 
-/* The reading of the bundle's clock at this time. Its offset may have changed since the event. */
+/* The reading of the bundle's clock at this time. Each guess is corrected by its own error, which
+ * is exact once it uses the right snapshots. */
 static int64_t bundle_time(nc_writer *writer, const nc_stored *stored, int64_t time) {
     nc_timeline *timeline = writer->stage->timeline;
     nc_clock_key clock =
         nc_clock_on(stored->machine, timeline->sequences.at[stored->sequence].id, stored->clock);
-    int64_t raw = nc_subtract_saturating(time, stored->offset), got;
     time = nc_subtract_saturating(time, timeline->options->shift_ns);
-    for (int attempt = 0; attempt < NC_MAX_LINKS; attempt++)
+    int64_t raw = time, got;
+    for (int attempt = 0; attempt < GUESSES; attempt++)
         if (nc_convert(timeline, clock, raw, &got) == NC_CONVERTED)
             raw = nc_add_saturating(raw, nc_subtract_saturating(time, got));
     return raw;
@@ -89,7 +92,8 @@ static void write_group(nc_writer *writer, const nc_carry_group *group) {
 void nc_write_closers(nc_writer *writer) {
     for (uint32_t i = writer->plan.carries.count; i-- > 0;) {
         const nc_carry *carry = &writer->plan.carries.at[i];
-        if (carry->role & NC_CARRY_CLOSES && writer->plan.groups.at[carry->group].missing == 0)
+        if (carry->role & NC_CARRY_CLOSES && writer->plan.groups.at[carry->group].missing == 0 &&
+            writer->stored.at[carry->stored].closer.size > 0)
             write_stored(writer, &writer->stored.at[carry->stored],
                          writer->stored.at[carry->stored].closer, carry->bound - 1U,
                          &writer->plan.window.bounds[carry->bound]);
@@ -97,13 +101,17 @@ void nc_write_closers(nc_writer *writer) {
 }
 
 /* Without a time of its own, a rail's sample takes the packet's. */
-static void store_rail(nc_writer *writer, const nc_packet *packet, const nc_item *item) {
+static void store_rail(nc_writer *writer, const nc_entry *entry, const nc_item *item) {
+    const nc_packet *packet = &entry->frame.packet;
     nc_buffer *edit = &writer->edit;
     nc_put_parts(edit, packet, 0);
     nc_nest rails = nc_open(edit, TracePacket_power_rails_tag, 0);
     NC_EACH_FIELD (field, packet->payload)
         if (nc_is_number(&field))
             nc_put(edit, nc_whole(&field));
+    nc_put(edit,
+           nc_blob_bytes(
+               &NC_ENTRY(writer->stage->tables, writer->rails, entry->sequence, 0)->descriptors));
     nc_nest sample = nc_open(edit, PowerRails_samples_tag, 0);
     NC_EACH_FIELD (field, item->contents)
         if (field.number != RailSample_timestamp_ms_tag)
@@ -126,7 +134,7 @@ static void store(nc_writer *writer, const nc_entry *entry, const nc_track_event
         nc_store_ftrace(writer, entry, item, stored);
     } else {
         if (item && item->kind == NC_NESTED_ITEM)
-            store_rail(writer, &entry->frame.packet, item);
+            store_rail(writer, entry, item);
         else
             nc_put_parts(&writer->edit, &entry->frame.packet, NC_EVENT_PAYLOAD);
         stored->opener = stored->as_it_is = nc_keep_edit(writer);

@@ -15,11 +15,12 @@ void nc_lanes_init(nc_lanes *lanes, nc_cut_plan *plan, nc_arena *arena) {
 }
 
 uint32_t nc_lane_index(nc_lanes *lanes, const nc_lateness *known, uint64_t id, uint32_t scope,
-                       bool is_ftrace) {
+                       nc_lane_order order, bool is_ftrace) {
     nc_lane *lane = NC_ENTRY(lanes->arena, lanes->all, id, scope);
     uint32_t index = lanes->all.latest;
     if (lane->pairs_at == 0)
         *lane = (nc_lane){.pairs_at = FEW_EDGES,
+                          .order = order,
                           .is_ftrace = is_ftrace,
                           .knows_lateness = index < known->count,
                           .lateness = index < known->count ? known->at[index] : 0};
@@ -34,6 +35,13 @@ NC_INLINE uint32_t name_of(nc_edge edge) {
     return (uint32_t)(edge.bits >> 1) & ((1U << NC_EDGE_NAME_BITS) - 1);
 }
 
+NC_INLINE void end_orphans(nc_lane *lane, int64_t time) {
+    if (NC_LIKELY(!lane->orphans_plus_one) || time <= lane->orphaned_at)
+        return;
+    lane->open.count = NC_MIN(lane->open.count, lane->orphans_plus_one - 1);
+    lane->orphans_plus_one = 0;
+}
+
 /* Records what is open at the lane's next bound. `next` are the edges from that bound on. */
 static void cross_bound(nc_lanes *lanes, nc_lane *lane, const nc_edge *next, const nc_edge *end) {
     nc_cut_plan *plan = lanes->plan;
@@ -41,6 +49,13 @@ static void cross_bound(nc_lanes *lanes, nc_lane *lane, const nc_edge *next, con
     int64_t time = plan->window.bounds[bound];
     unsigned role =
         (bound < plan->window.pieces ? NC_CARRY_OPENS : 0U) | (bound > 0 ? NC_CARRY_CLOSES : 0U);
+    /* The trace processor ends orphans only at their track's next event, so the piece needs one. */
+    if (lane->orphans_plus_one && lane->orphans_plus_one <= lane->open.count && bound > 0 &&
+        time != INT64_MAX && lane->orphaned_at >= plan->window.bounds[bound - 1]) {
+        nc_begin_carry_group(plan);
+        nc_add_carry(plan, serial_of(lane->open.at[lane->open.count - 1]), bound, NC_CARRY_CLOSES);
+    }
+    end_orphans(lane, time);
     if (lane->open.count == 0 || time == INT64_MAX)
         return;
     uint64_t last_to_arrive = 0;
@@ -55,14 +70,30 @@ static void cross_bound(nc_lanes *lanes, nc_lane *lane, const nc_edge *next, con
             nc_add_carry(plan, serial_of(*next), bound, NC_CARRY_MOVED);
 }
 
-static void close_by_name(nc_lane *lane, uint32_t name) {
-    uint32_t count = lane->open.count;
-    for (uint32_t at = count; at-- > count - NC_MIN(count, DEEPEST_SEARCH);) {
-        if (name_of(lane->open.at[at]) != name && name_of(lane->open.at[at]) != 0)
-            continue;
-        memmove(&lane->open.at[at], &lane->open.at[at + 1],
-                (--lane->open.count - at) * sizeof(nc_edge));
+/* NC_NONE if no open slice goes with the edge. */
+static uint32_t partner_of(const nc_lane *lane, nc_edge edge) {
+    uint32_t count = lane->open.count, lowest = count - NC_MIN(count, DEEPEST_SEARCH);
+    if (lane->order == NC_LANE_QUEUE)
+        return count > 0 && name_of(edge) >= name_of(lane->open.at[lowest]) ? lowest : NC_NONE;
+    for (uint32_t at = count; at-- > lowest;)
+        if (name_of(lane->open.at[at]) == name_of(edge) || name_of(lane->open.at[at]) == 0)
+            return at;
+    return NC_NONE;
+}
+
+static void pair_by_name(nc_lanes *lanes, nc_lane *lane, nc_edge edge) {
+    uint32_t at = partner_of(lane, edge);
+    if (edge.bits & 1) {
+        if (at == NC_NONE || lane->order != NC_LANE_SET)
+            *NC_PUSH(lanes->arena, lane->open) = edge;
         return;
+    }
+    if (at == NC_NONE)
+        return;
+    memmove(&lane->open.at[at], &lane->open.at[at + 1], (--lane->open.count - at) * sizeof edge);
+    if (lane->order == NC_LANE_STACK && at < lane->open.count) {
+        lane->orphans_plus_one = at + 1;
+        lane->orphaned_at = edge.time;
     }
 }
 
@@ -75,8 +106,9 @@ static void pair_up(nc_lanes *lanes, nc_lane *lane, const nc_edge *edge, const n
                            edge->time >= window->bounds[lane->next_bound]))
             cross_bound(lanes, lane, edge, end);
         bool is_begin = edge->bits & 1;
-        if (NC_UNLIKELY(!is_begin & (name_of(*edge) != 0))) {
-            close_by_name(lane, name_of(*edge));
+        end_orphans(lane, edge->time);
+        if (NC_UNLIKELY((!is_begin & (name_of(*edge) != 0)) | (lane->order != NC_LANE_STACK))) {
+            pair_by_name(lanes, lane, *edge);
             continue;
         }
         /* Begins and ends come in no pattern that a branch could learn. */

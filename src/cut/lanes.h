@@ -14,8 +14,17 @@ typedef struct {
 
 enum { NC_EDGE_NAME_BITS = 23 };
 
+typedef enum {
+    NC_LANE_STACK, /* An end closes the latest begin that has its name, if both have one. */
+    NC_LANE_SET,   /* Names are ids. A begin with one that is open already is ignored. */
+    NC_LANE_QUEUE  /* Names are numbers. An end closes the oldest begin, unless that is higher. */
+} nc_lane_order;
+
 typedef struct {
     NC_ARRAY(nc_edge) kept, open;
+    uint32_t orphans_plus_one; /* From here up, the open slices have lost their parent, */
+    int64_t orphaned_at;       /* which ends them too as soon as time moves on. */
+    nc_lane_order order;
     int64_t latest, lateness;
     int64_t paired_until;
     uint32_t pairs_at; /* Once this many are kept. */
@@ -37,10 +46,9 @@ typedef NC_ARRAY(int64_t) nc_lateness;
 
 void nc_lanes_init(nc_lanes *lanes, nc_cut_plan *plan, nc_arena *arena);
 uint32_t nc_lane_index(nc_lanes *lanes, const nc_lateness *known, uint64_t id, uint32_t scope,
-                       bool is_ftrace);
+                       nc_lane_order order, bool is_ftrace);
 void nc_lane_pair_old(nc_lanes *lanes, nc_lane *lane);
 
-/* An end with a name closes the latest begin that has that name or none. */
 NC_INLINE void nc_add_edge(nc_lanes *lanes, uint32_t index, int64_t time, uint64_t serial,
                            uint32_t name, bool is_begin) {
     if (time > lanes->horizon)

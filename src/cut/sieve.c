@@ -92,9 +92,30 @@ static size_t gather_residue(nc_writer *writer, const nc_packet *packet) {
             nc_put(residue, nc_whole(&field));
     size_t outer_size = nc_buffer_bytes(residue).size;
     NC_EACH_FIELD (field, packet->payload)
-        if (!is_item_field(writer->items.layout, field.number))
+        if (!is_item_field(writer->items.layout, field.number) &&
+            !(packet->payload_field == TracePacket_power_rails_tag &&
+              field.number == PowerRails_descriptors_tag))
             nc_put(residue, nc_whole(&field));
     return outer_size;
+}
+
+/* NULL unless the packet is of power rails. */
+static nc_rails *rails_of(nc_writer *writer, const nc_entry *entry) {
+    if (entry->frame.packet.payload_field != TracePacket_power_rails_tag)
+        return NULL;
+    return NC_ENTRY(writer->stage->tables, writer->rails, entry->sequence, 0);
+}
+
+static void keep_rail_descriptors(nc_writer *writer, const nc_entry *entry) {
+    nc_rails *rails = rails_of(writer, entry);
+    nc_bytes payload = rails ? entry->frame.packet.payload : NC_NO_BYTES;
+    if (nc_find_bytes(payload, PowerRails_descriptors_tag).size == 0)
+        return;
+    rails->descriptors.count = 0;
+    rails->told = (nc_piece_set){{0}};
+    NC_EACH_FIELD (field, payload)
+        if (field.number == PowerRails_descriptors_tag)
+            nc_blob_append(writer->stage->tables, &rails->descriptors, nc_whole(&field));
 }
 
 static void write_share(nc_writer *writer, const nc_entry *entry, size_t outer_size, share chosen,
@@ -104,6 +125,11 @@ static void write_share(nc_writer *writer, const nc_entry *entry, size_t outer_s
     nc_put(edit, (nc_bytes){residue.data, outer_size});
     nc_nest payload =
         nc_open(edit, entry->frame.packet.payload_field, entry->frame.packet.payload.size);
+    nc_rails *rails = rails_of(writer, entry);
+    if (rails && !nc_piece_set_has(&rails->told, piece)) {
+        nc_put(edit, nc_blob_bytes(&rails->descriptors));
+        nc_piece_set_add(&rails->told, piece);
+    }
     nc_put(edit, nc_after(residue, outer_size));
     if (writer->items.layout)
         put_others(edit, chosen);
@@ -127,12 +153,13 @@ static bool is_needed_empty(nc_writer *writer, const nc_entry *entry) {
 
 void nc_write_items(nc_writer *writer, const nc_entry *entry, nc_piece_set *served) {
     bool goes_everywhere = is_needed_empty(writer, entry);
+    keep_rail_descriptors(writer, entry);
     sort_by_piece(writer);
     uint32_t count = writer->items_by_piece.count;
     const nc_keyed *sorted = writer->items_by_piece.at;
     if (count == 0 && !goes_everywhere)
         return;
-    if (!goes_everywhere && count == writer->items.all.count &&
+    if (!goes_everywhere && !rails_of(writer, entry) && count == writer->items.all.count &&
         sorted[0].key == sorted[count - 1].key) {
         unsigned piece = (unsigned)sorted[0].key;
         nc_write_edited(writer, entry, entry->frame.packet.body,

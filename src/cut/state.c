@@ -53,6 +53,9 @@ void nc_write_state(nc_writer *writer, const nc_entry *entry, bool has_news,
     bool has_payload = is_read && (payload.role == NC_ROLE_STATE || payload.state_field ||
                                    packet->has & NC_HAS_REPEATS);
 
+    if (packet->payload_field == TracePacket_power_rails_tag && writer->items.all.count > 0)
+        has_payload = false;
+
     /* Some payloads are a sequence's state as well: a thread, a base for deltas. */
     bool goes_with_state = has_payload;
     nc_pieces with_payload = has_payload ? nc_all_pieces(&writer->plan.window) : NC_NO_PIECES;

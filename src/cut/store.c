@@ -81,7 +81,7 @@ static void put_legacy_end(nc_buffer *out, nc_bytes legacy) {
 }
 
 static void put_end(nc_buffer *out, nc_bytes begin, const nc_track_event *event) {
-    bool is_legacy = nc_phase_of(event) != 0;
+    bool is_legacy = event->phase != 0;
     NC_EACH_FIELD (field, begin) {
         bool names_it = field.number == TrackEvent_name_iid_tag ||
                         field.number == TrackEvent_name_tag ||
@@ -173,9 +173,10 @@ void nc_store_ftrace(nc_writer *writer, const nc_entry *entry, const nc_item *it
     stored->is_ftrace = true;
     stored->cpu = entry->bundle.cpu;
     stored->tid = is_compact ? 0 : item->tid;
-    stored->clock = entry->bundle.clock;
-    stored->ftrace_clock = entry->bundle.ftrace_clock;
-    stored->offset = nc_subtract_saturating(item->time, item->raw);
+    /* Other clocks stand still during a suspend, and so have no reading for a bound inside one. */
+    bool has_boot = nc_has_path(writer->stage->timeline, nc_clock_of_entry(entry, NC_BOOTTIME));
+    stored->clock = has_boot ? NC_BOOTTIME : entry->bundle.clock;
+    stored->ftrace_clock = has_boot ? 0 : entry->bundle.ftrace_clock;
     nc_put_parts(&writer->edit, packet, 0);
     stored->envelope = nc_keep_edit(writer);
     if (is_compact)
@@ -183,7 +184,8 @@ void nc_store_ftrace(nc_writer *writer, const nc_entry *entry, const nc_item *it
     else if (item->event_field)
         nc_put_bytes(&writer->edit, item->event_field, item->contents);
     stored->opener = stored->as_it_is = nc_keep_edit(writer);
-    if (is_compact)
+    if (is_compact || (item->event_field >= FtraceEvent_dma_fence_init_tag &&
+                       item->event_field <= FtraceEvent_dma_fence_signaled_tag))
         return;
 
     nc_atrace line = nc_parse_atrace(

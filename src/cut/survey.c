@@ -10,7 +10,9 @@ static void begin(nc_consumer *consumer) {
     plan->generations.count = plan->tracks.count = plan->carries.count = plan->groups.count =
         plan->first_bundles.count = 0;
     nc_map_clear(&plan->tracks.keys);
-    nc_dictionary_init(&self->dictionary, tables, UINT64_C(1) << InternedData_event_names_tag);
+    nc_dictionary_init(&self->dictionary, tables,
+                       UINT64_C(1) << InternedData_event_names_tag |
+                           UINT64_C(1) << InternedData_event_categories_tag);
     nc_lanes_init(&self->lanes, plan, tables);
     self->levels = (nc_levels){.plan = plan, .arena = tables};
     self->items.arena = tables;
@@ -49,7 +51,21 @@ NC_INLINE uint32_t name_hash(nc_survey *self, uint32_t sequence, const nc_track_
                               : 0;
 }
 
-/* A slice with no track of its own belongs to a thread, or to an id in a legacy event. */
+static uint64_t category_hash(nc_survey *self, uint32_t sequence, nc_bytes event) {
+    uint64_t hash = 0;
+    nc_values iids = nc_values_of(event, TrackEvent_category_iids_tag);
+    for (uint64_t iid; nc_next_value(&iids, &iid);) {
+        const nc_interned *category =
+            nc_find_interned(&self->dictionary, sequence, InternedData_event_categories_tag, iid);
+        hash = nc_hash_bytes(hash, category ? category->value : NC_NO_BYTES);
+    }
+    NC_EACH_FIELD (field, event)
+        if (field.number == TrackEvent_categories_tag)
+            hash = nc_hash_bytes(hash, nc_contents(&field));
+    return hash;
+}
+
+/* A slice with no track of its own belongs to a thread, or  to an id in a legacy event. */
 static void survey_trackless_slice(nc_survey *self, uint32_t sequence, const nc_track_event *event,
                                    int64_t time) {
     nc_owner owner = nc_event_owner(&self->dictionary, sequence, event);
@@ -57,8 +73,8 @@ static void survey_trackless_slice(nc_survey *self, uint32_t sequence, const nc_
              machine = self->dictionary.scopes.at[sequence].machine;
     nc_key_kind kind = NC_KEY_THREAD;
     uint64_t id = (uint64_t)owner.tid;
-    uint8_t phase = nc_phase_of(event);
-    if (phase != 0 && phase != 'B' && phase != 'E') {
+    bool is_flat = event->phase == 'S' || event->phase == 'F';
+    if (event->phase != 0 && event->phase != 'B' && event->phase != 'E') {
         nc_message legacy;
         nc_decode(&legacy, event->legacy);
         bool is_local = nc_has_number(&legacy, LegacyEvent_local_id_tag);
@@ -66,20 +82,20 @@ static void survey_trackless_slice(nc_survey *self, uint32_t sequence, const nc_
                           nc_number_of(&legacy, LegacyEvent_global_id_tag) ^
                           nc_number_of(&legacy, LegacyEvent_unscoped_id_tag);
         kind = NC_KEY_LEGACY_ASYNC;
-        id = nc_mix(nc_mix(0, name),
-                    is_local || phase == 'S' || phase == 'F' ? (uint64_t)owner.pid : 0);
-        name = (uint32_t)nc_hash_bytes(own_id, nc_bytes_of(&legacy, LegacyEvent_id_scope_tag)) | 1;
+        id = nc_mix(is_flat ? name : category_hash(self, sequence, event->bytes),
+                    is_local ? (uint64_t)owner.pid : 0);
+        id = nc_hash_bytes(nc_mix(id, own_id), nc_bytes_of(&legacy, LegacyEvent_id_scope_tag));
     }
-    nc_add_edge(
-        &self->lanes,
-        nc_lane_index(&self->lanes, &self->lateness, id, nc_key_scope(kind, machine), false), time,
-        self->serial, name, event->type == NC_SLICE_BEGIN);
+    nc_add_edge(&self->lanes,
+                nc_lane_index(&self->lanes, &self->lateness, id, nc_key_scope(kind, machine),
+                              is_flat ? NC_LANE_SET : NC_LANE_STACK, false),
+                time, self->serial, name, event->type == NC_SLICE_BEGIN);
 }
 
 NC_INLINE void survey_track_event(nc_survey *self, uint32_t sequence, const nc_track_event *event,
                                   int64_t time) {
     bool is_slice = event->type == NC_SLICE_BEGIN || event->type == NC_SLICE_END;
-    uint8_t phase = nc_phase_of(event);
+    uint8_t phase = event->phase;
     if (NC_UNLIKELY(!event->uuid || phase)) {
         if (event->uuid)
             use_of(self, sequence, event->uuid)->span = (nc_span){0, INT64_MAX};
@@ -101,7 +117,7 @@ NC_INLINE void survey_track_event(nc_survey *self, uint32_t sequence, const nc_t
                 1 + nc_lane_index(
                         &self->lanes, &self->lateness, event->uuid,
                         nc_key_scope(NC_KEY_TRACK, self->dictionary.scopes.at[sequence].machine),
-                        false);
+                        NC_LANE_STACK, false);
         nc_add_edge(&self->lanes, use->lane_plus_one - 1, time, self->serial,
                     name_hash(self, sequence, event), event->type == NC_SLICE_BEGIN);
     } else if (event->type == NC_COUNTER && nc_level_matters(&self->levels, time)) {

@@ -41,7 +41,12 @@ NC_INLINE uint32_t lane_of(const event *at, nc_key_kind kind, uint64_t id) {
     nc_lanes *lanes = &at->survey->lanes;
     uint32_t scope = nc_key_scope(kind, at->entry->machine),
              lane = nc_map_find(&lanes->all.keys, id, scope);
-    return lane != NC_NONE ? lane : nc_lane_index(lanes, &at->survey->lateness, id, scope, true);
+    return lane != NC_NONE ? lane
+                           : nc_lane_index(lanes, &at->survey->lateness, id, scope,
+                                           kind == NC_KEY_FENCES        ? NC_LANE_QUEUE
+                                           : kind == NC_KEY_ATRACE_NAME ? NC_LANE_SET
+                                                                        : NC_LANE_STACK,
+                                           true);
 }
 
 NC_INLINE void add_thread_edge(const event *at, bool is_begin) {
@@ -80,6 +85,40 @@ static void survey_print(const event *at) {
     nc_add_edge(&at->survey->lanes, lane_of(at, NC_KEY_ATRACE_NAME, id), at->item->time, at->serial,
                 (uint32_t)nc_hash_bytes(0, last_word(line.rest)) | 1,
                 line.phase == 'S' || line.phase == 'G');
+}
+
+/* Drivers' own forms of atrace. Each says what it is by a letter, or else by a flag for a begin. */
+static const struct {
+    uint16_t event;
+    uint8_t letter, flag;
+} driver_marks[] = {{80, 0, 3},  {333, 3, 5}, {348, 5, 3}, {349, 5, 0},
+                    {350, 3, 0}, {467, 2, 0}, {484, 4, 3}};
+
+static bool survey_driver_mark(const event *at) {
+    for (size_t i = 0; i < NC_COUNT(driver_marks); i++) {
+        if (driver_marks[i].event != at->item->event_field)
+            continue;
+        uint64_t letter = nc_find_number(at->item->contents, driver_marks[i].letter);
+        if (!letter)
+            letter = nc_find_number(at->item->contents, driver_marks[i].flag) ? 'B' : 'E';
+        if (letter == 'B' || letter == 'E')
+            add_thread_edge(at, letter == 'B');
+        return true;
+    }
+    return false;
+}
+
+/* A GPU's fences wait in a queue for each context. Drivers mark either their making or their
+ * sending, so each of those has a lane, and a signal goes to both. */
+static void survey_fence(const event *at) {
+    uint32_t field = at->item->event_field;
+    uint64_t context = nc_find_number(at->item->contents, DmaFence_context_tag);
+    uint32_t number = (uint32_t)nc_find_number(at->item->contents, DmaFence_seqno_tag);
+    bool is_signal = field == FtraceEvent_dma_fence_signaled_tag;
+    for (unsigned is_emit = 0; is_emit < 2; is_emit++)
+        if (is_signal || is_emit == (field == FtraceEvent_dma_fence_emit_tag))
+            nc_add_edge(&at->survey->lanes, lane_of(at, NC_KEY_FENCES, context << 1 | is_emit),
+                        at->item->time, at->serial, number, !is_signal);
 }
 
 static void join_binder_halves(nc_survey *survey, const nc_binder_half *sent,
@@ -140,29 +179,43 @@ static void survey_counter(const event *at) {
     add_value(at, NC_KEY_FTRACE_COUNTER, id);
 }
 
+NC_INLINE void survey_event(const event *at) {
+    const nc_item *item = at->item;
+    uint32_t field = item->kind == NC_FTRACE_ITEM ? item->event_field : 0;
+    bool is_switch = item->kind == NC_SWITCH_ITEM || field == FtraceEvent_sched_switch_tag;
+    if (field == FtraceEvent_binder_transaction_tag ||
+        field == FtraceEvent_binder_transaction_received_tag) {
+        survey_binder(at);
+        return;
+    }
+    if (item->time > at->survey->lanes.horizon || item->kind == NC_WAKING_ITEM)
+        return;
+    if (field == FtraceEvent_print_tag) {
+        survey_print(at);
+    } else if (field == FtraceEvent_workqueue_execute_start_tag ||
+               field == FtraceEvent_workqueue_execute_end_tag) {
+        add_thread_edge(at, field == FtraceEvent_workqueue_execute_start_tag);
+    } else if (field == FtraceEvent_dma_fence_wait_start_tag ||
+               field == FtraceEvent_dma_fence_wait_end_tag) {
+        add_thread_edge(at, field == FtraceEvent_dma_fence_wait_start_tag);
+    } else if (field >= FtraceEvent_dma_fence_init_tag &&
+               field <= FtraceEvent_dma_fence_signaled_tag) {
+        survey_fence(at);
+    } else if ((is_switch || !survey_driver_mark(at)) &&
+               nc_level_matters(&at->survey->levels, item->time)) {
+        if (is_switch)
+            add_value(at, NC_KEY_FTRACE_COUNTER, at->entry->bundle.cpu);
+        else
+            survey_counter(at);
+    }
+}
+
 void nc_survey_ftrace(nc_survey *survey, const nc_entry *entry) {
     event at = {survey, entry, NULL, survey->serial};
     NC_EACH (item, survey->items.all) {
         at.item = item;
         at.serial++;
-        uint32_t field = item->kind == NC_FTRACE_ITEM ? item->event_field : 0;
-        if (item->time == NC_NO_TIME)
-            continue;
-        if (field == FtraceEvent_binder_transaction_tag ||
-            field == FtraceEvent_binder_transaction_received_tag)
-            survey_binder(&at);
-        else if (item->time > survey->lanes.horizon)
-            continue;
-        else if (field == FtraceEvent_print_tag)
-            survey_print(&at);
-        else if (field == FtraceEvent_workqueue_execute_start_tag ||
-                 field == FtraceEvent_workqueue_execute_end_tag)
-            add_thread_edge(&at, field == FtraceEvent_workqueue_execute_start_tag);
-        else if (!nc_level_matters(&survey->levels, item->time))
-            continue;
-        else if (item->kind == NC_SWITCH_ITEM || field == FtraceEvent_sched_switch_tag)
-            add_value(&at, NC_KEY_FTRACE_COUNTER, entry->bundle.cpu);
-        else
-            survey_counter(&at);
+        if (item->time != NC_NO_TIME)
+            survey_event(&at);
     }
 }

@@ -108,7 +108,7 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     nc_write_state(self, entry, has_news, &served);
     if (self->next_carried <= self->serial + self->items.all.count)
         nc_carry_from(self, entry, is_event ? &event : NULL);
-    if (is_event && nc_phase_of(&event) == 'X')
+    if (is_event && event.phase == 'X')
         nc_write_complete_event(self, entry, &event);
     self->serial += self->items.all.count;
 }

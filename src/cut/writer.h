@@ -21,8 +21,19 @@ typedef struct {
     bool is_ftrace, is_reply;
     uint32_t cpu, tid, clock, ftrace_clock;
     nc_bytes envelope;
-    int64_t offset; /* From the bundle's clock to the output's. */
+
 } nc_stored;
+
+typedef struct {
+    uint64_t bits[NORMCLOCK_MAX_PIECES / 64];
+} nc_piece_set;
+
+/* The trace processor reports an error for rails' descriptors that come without a sample, so they
+ * wait for a piece's first. */
+typedef struct {
+    nc_blob descriptors;
+    nc_piece_set told;
+} nc_rails;
 
 /* The total that a piece's reader has. */
 typedef struct {
@@ -47,6 +58,7 @@ typedef struct {
     NC_ARRAY(nc_keyed) items_by_piece;
     NC_TABLE(uint64_t) descriptors; /* A hash of the last one of each track. */
     NC_TABLE(nc_piece_total) totals;
+    NC_TABLE(nc_rails) rails; /* By sequence. */
 
     NC_ARRAY(nc_keyed) carries; /* In the order of their serials. */
     uint32_t carries_met;
@@ -60,10 +72,6 @@ typedef struct {
 /* Writes a packet like `model`, with these fields, and this time if it is given. */
 void nc_write_edited(nc_writer *writer, const nc_entry *model, nc_bytes body, const int64_t *time,
                      unsigned piece);
-
-typedef struct {
-    uint64_t bits[NORMCLOCK_MAX_PIECES / 64];
-} nc_piece_set;
 
 NC_INLINE void nc_piece_set_add(nc_piece_set *set, unsigned piece) {
     set->bits[piece / 64] |= UINT64_C(1) << piece % 64;

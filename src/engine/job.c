@@ -142,15 +142,7 @@ uint64_t normclock_position(const normclock *job) {
 }
 
 uint64_t normclock_keep_from(const normclock *job) {
-    const nc_stream *stream = &job->stream;
-    if (!stream->consumer || !stream->consumer->is_last)
-        return 0;
-    uint64_t position = stream->reader.source.position;
-    /* The scout's own buffer may hold packets that the main reader has yet to reach. */
-    if (stream->scout && stream->scout->has_begun && !stream->scout->has_ended &&
-        stream->scout->packets >= job->stage.timeline->packets)
-        return NC_MIN(position, stream->scout->reader.source.position);
-    return position;
+    return nc_stream_keep_from(&job->stream);
 }
 
 const normclock_notice *normclock_error(const normclock *job) {

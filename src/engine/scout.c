@@ -14,11 +14,12 @@ static bool has_link(nc_timeline *timeline) {
 bool nc_scout_run(nc_scout *scout, nc_reader *main, uint64_t ordinal, nc_timeline *timeline,
                   const nc_chunk *chunk) {
     nc_begin_foreseeing(timeline);
-    if (!scout->has_begun || (scout->packets + 1 < ordinal && !scout->has_ended)) {
+    if (!scout->has_begun || (scout->packets < ordinal && !scout->has_ended && !scout->is_hungry)) {
         nc_reader_fork(&scout->reader, main);
         scout->packets = ordinal - 1;
         scout->has_begun = true;
     }
+    scout->is_hungry = false;
     scout->faults.escape = timeline->faults->escape;
     uint64_t from = nc_reader_offset(main);
     while (!scout->has_ended && !(timeline->awaits_link && has_link(timeline))) {
@@ -27,7 +28,8 @@ bool nc_scout_run(nc_scout *scout, nc_reader *main, uint64_t ordinal, nc_timelin
             timeline->options->lookahead)
             break;
         nc_read read = nc_reader_peek(&scout->reader, chunk, &frame);
-        if (read == NC_READ_HUNGRY)
+        scout->is_hungry = read == NC_READ_HUNGRY;
+        if (scout->is_hungry)
             return false;
         scout->has_ended = read == NC_READ_END;
         if (read != NC_READ_FRAME)

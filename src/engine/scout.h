@@ -7,7 +7,7 @@ typedef struct {
     nc_reader reader;
     nc_faults faults; /* Its troubles are the main reader's to report, when it gets there. */
     uint64_t packets; /* How many lie before its position. */
-    bool has_begun, has_ended;
+    bool has_begun, has_ended, is_hungry;
 } nc_scout;
 
 void nc_scout_init(nc_scout *scout, nc_arena *arena, nc_decoder *decoder, nc_expander *expander,

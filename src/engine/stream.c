@@ -19,19 +19,35 @@ void nc_stream_begin(nc_stream *stream, nc_consumer *consumer) {
     nc_stage *stage = stream->stage;
     nc_reader_rewind(&stream->reader);
     if (stream->scout)
-        stream->scout->has_begun = stream->scout->has_ended = false;
+        stream->scout->has_begun = stream->scout->has_ended = stream->scout->is_hungry = false;
     stream->consumer = consumer;
     stream->shapes =
         nc_shapes_new(stage->timeline->arena, stage->options->portable, consumer->reads_events);
     stream->hold = (nc_hold){0};
-    stream->is_admitted = stream->is_waiting = false;
+    stream->is_admitted = false;
     stream->is_holding = stream->has_given_up_holding = false;
     if (consumer->begin)
         consumer->begin(consumer);
 }
 
+static bool is_waiting(const nc_stream *stream) {
+    return stream->scout && stream->scout->is_hungry;
+}
+
+uint64_t nc_stream_keep_from(const nc_stream *stream) {
+    const nc_scout *scout = stream->scout;
+    uint64_t position = stream->reader.source.position;
+    if (!stream->consumer || !stream->consumer->is_last)
+        return 0;
+    /* The scout may be ahead in packets, from its own buffer, and yet behind in the input. */
+    if (scout && scout->has_begun && !scout->has_ended &&
+        scout->packets >= stream->stage->timeline->packets)
+        return NC_MIN(position, scout->reader.source.position);
+    return position;
+}
+
 uint64_t nc_stream_position(const nc_stream *stream) {
-    return (stream->is_waiting ? &stream->scout->reader : &stream->reader)->source.position;
+    return (is_waiting(stream) ? &stream->scout->reader : &stream->reader)->source.position;
 }
 
 static bool look_ahead(nc_stream *stream, const nc_chunk *chunk) {
@@ -42,9 +58,7 @@ static bool look_ahead(nc_stream *stream, const nc_chunk *chunk) {
                       stage->options);
     }
     uint64_t current = stage->timeline->packets + !stream->is_admitted;
-    stream->is_waiting =
-        !nc_scout_run(stream->scout, &stream->reader, current, stage->timeline, chunk);
-    return !stream->is_waiting;
+    return nc_scout_run(stream->scout, &stream->reader, current, stage->timeline, chunk);
 }
 
 /* Places an admitted entry and hands it on. False if it has to wait for more input. */
@@ -142,7 +156,7 @@ static bool read_frames(nc_stream *stream, const nc_chunk *chunk) {
 }
 
 bool nc_stream_run(nc_stream *stream, const nc_chunk *chunk) {
-    if (stream->is_waiting && !look_ahead(stream, chunk))
+    if (is_waiting(stream) && !look_ahead(stream, chunk))
         return false;
     bool has_ended = read_frames(stream, chunk);
     nc_reader_leave(&stream->reader);

@@ -16,7 +16,6 @@ typedef struct {
 
     nc_entry entry;
     bool is_admitted; /* The reader's current frame is `entry`. */
-    bool is_waiting;  /* The scout needs input. */
 
     /* Packets that are admitted but kept back until the trace clock is known. */
     nc_hold hold;
@@ -36,3 +35,4 @@ void nc_stream_begin(nc_stream *stream, nc_consumer *consumer);
 bool nc_stream_run(nc_stream *stream, const nc_chunk *chunk);
 
 uint64_t nc_stream_position(const nc_stream *stream);
+uint64_t nc_stream_keep_from(const nc_stream *stream);

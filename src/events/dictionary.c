@@ -272,6 +272,8 @@ bool nc_dictionary_read(nc_dictionary *dictionary, const nc_entry *entry) {
     nc_scope *scope = nc_scope_of(dictionary, entry->sequence);
     uint32_t has = packet->has & NC_HAS_SEQUENCE ? packet->has : 0;
     scope->machine = entry->machine;
+    if (!scope->event_defaults.data)
+        scope->event_defaults = NC_NO_BYTES;
     if (has & (NC_HAS_CLEAR | NC_HAS_LOSS | NC_HAS(NC_DEFAULTS)))
         scope->totals_at = 0;
     scope->resets += (has & (NC_HAS_CLEAR | NC_HAS_LOSS)) != 0;

@@ -59,7 +59,8 @@ static void read_legacy(nc_track_event *event) {
         event->name_iid = nc_number_of(&legacy, LegacyEvent_name_iid_tag);
     if (!nc_has_number(&legacy, LegacyEvent_phase_tag) || event->type == NC_COUNTER)
         return;
-    switch ((uint8_t)legacy.value[LegacyEvent_phase_tag]) {
+    event->phase = (uint8_t)legacy.value[LegacyEvent_phase_tag];
+    switch (event->phase) {
     case 'B':
     case 'b':
     case 'S':
@@ -86,6 +87,7 @@ void nc_read_track_event(nc_dictionary *dictionary, uint32_t sequence, nc_bytes 
     const uint8_t *value_at = NULL;
     bool has_extras = false, has_real_extras = false;
     memset(event, 0, offsetof(nc_track_event, deltas));
+    event->bytes = bytes;
     event->own_total = NC_NONE;
     event->uuid = dictionary->scopes.at[sequence].default_track;
     event->name = event->legacy = event->log = NC_NO_BYTES;

@@ -17,13 +17,15 @@ typedef struct {
 enum { NC_MOST_DELTAS = 8 + 1 + 2 };
 
 typedef struct {
-    uint8_t type; /* A legacy phase is given as the type that it acts like. */
-    bool is_real; /* `value` holds a double's bits. */
+    uint8_t type;  /* A legacy phase is given as the type that it acts like. */
+    uint8_t phase; /* Of a legacy event; else 0. */
+    bool is_real;  /* `value` holds a double's bits. */
     uint8_t delta_count;
     uint32_t own_total; /* Of an incremental counter; else NC_NONE. */
     uint64_t uuid;      /* Its own or the default; 0 for the sequence's thread. */
     uint64_t name_iid, value;
     nc_bytes name, legacy, log;
+    nc_bytes bytes; /* All of it, if it has a phase. */
     nc_delta deltas[NC_MOST_DELTAS];
 } nc_track_event;
 
@@ -41,6 +43,7 @@ NC_INLINE void nc_read_simple_event(nc_dictionary *dictionary, const nc_plain *p
     const nc_event_shape *shape = &plain->shape->event;
     nc_scope *scope = &dictionary->scopes.at[plain->sequence];
     event->type = shape->type;
+    event->phase = 0;
     event->is_real = false;
     event->delta_count = 0;
     event->own_total = NC_NONE;
@@ -75,11 +78,6 @@ NC_INLINE void nc_advance_totals(nc_dictionary *dictionary, const nc_track_event
         else
             total->whole = nc_add_wrapping(total->whole, (int64_t)delta->bits);
     }
-}
-
-/* A legacy event's phase, or 0. */
-NC_INLINE uint8_t nc_phase_of(const nc_track_event *event) {
-    return event->legacy.size ? (uint8_t)nc_find_number(event->legacy, LegacyEvent_phase_tag) : 0;
 }
 
 nc_owner nc_legacy_owner(nc_bytes legacy, nc_owner owner);

@@ -75,7 +75,9 @@ static void take_row(void *context, const nc_row *row) {
         }
     }
     /* The kernel's events belong to the CPUs' rows, and would end a burst at every one. */
-    int64_t pid = row->cpu == NC_NO_ID && row->owner.pid > 0 ? row->owner.pid : NC_NO_ID;
+    int64_t pid = row->cpu == NC_NO_ID && row->kind != NC_ROW_GPU_MEM_TOTAL && row->owner.pid > 0
+                      ? row->owner.pid
+                      : NC_NO_ID;
     if (NC_UNLIKELY(burst->events == 0 || pid != burst->pid || row->machine != burst->machine ||
                     nc_bucket_of(&self->buckets, row->time ^ burst->span.first) != 0)) {
         flush_burst(self);

@@ -175,6 +175,15 @@ static void put_fields(nc_mover *mover, new_stamp stamp, bool walks) {
         nc_put_number(out, TracePacket_timestamp_clock_id_tag, stamp.label);
 }
 
+/* A packet with no time keeps its padding, as it does when it needs no rewrite at all. */
+static nc_nest open_frame(nc_buffer *out, const nc_frame *frame, new_stamp stamp) {
+    nc_field original;
+    if (!stamp.sets_time &&
+        nc_read_field(frame->bytes.data, nc_end(frame->bytes), &original) == NC_WHOLE)
+        return nc_reopen(out, &original);
+    return nc_open(out, Trace_packet_tag, frame->packet.body.size);
+}
+
 void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned piece,
                       nc_buffer *out) {
     nc_timeline *timeline = rewriter->stage->timeline;
@@ -188,15 +197,15 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
     if (keeps_legacy_deltas(entry))
         keep_legacy_total(rewriter, &mover, piece);
 
-    mover.converts_bundle = bundle && entry->bundle.has_times && !entry->is_bundle_unplaced;
+    new_stamp stamp = stamp_of(timeline, entry);
+    mover.converts_bundle = bundle && entry->bundle.clock && !entry->is_bundle_unplaced;
     for (uint8_t *start = out->at;; out->at = start) {
         /* The pair stays only where it cannot be written as a snapshot and is still needed. */
         mover.removes_pair = bundle && entry->bundle.has_pair &&
                              (mover.converts_bundle || packet->sequence != 0 ||
                               !nc_is_sequence_clock(entry->bundle.clock));
-        nc_nest nest = nc_open(out, Trace_packet_tag, packet->body.size);
-        put_fields(&mover, stamp_of(timeline, entry),
-                   moves || bundle || packet->has & ALWAYS_WALKED);
+        nc_nest nest = open_frame(out, &entry->frame, stamp);
+        put_fields(&mover, stamp, moves || bundle || packet->has & ALWAYS_WALKED);
         size_t limit = timeline->options->limits.packet_bytes;
         if ((size_t)(out->at - nest.length) - nest.width > limit)
             nc_fail_limit(timeline->faults, limit,

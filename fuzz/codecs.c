@@ -1,0 +1,76 @@
+/* A trace put into containers and compressed as a file gives what the plain one gives. Cut short,
+ * it gives a part of that; damaged, the same whatever the chunking. */
+#include "fuzz/support/support.h"
+
+static void put_in_containers(bytes *to, view trace, uint64_t *state) {
+    bytes packed = {0}, packet = {0};
+    while (trace.size > 0) {
+        view run_of_packets = trace;
+        field frame;
+        for (uint64_t count = 1 + next_random(state) % 20; count > 0 && next_field(&trace, &frame);)
+            count--;
+        run_of_packets.size -= trace.size;
+        uint64_t kind = next_random(state) % 4;
+        if (kind > ZSTD) {
+            append(to, run_of_packets.data, run_of_packets.size);
+            continue;
+        }
+        append_compressed(&packed, run_of_packets, (compression)kind);
+        append_message(&packet, kind == ZSTD ? 133 : 50, &packed, false);
+        append_message(to, 1, &packet, false);
+    }
+    release(&packed), release(&packet);
+}
+
+static void compress_file(bytes *to, view trace, uint64_t *state) {
+    do {
+        size_t size =
+            next_random(state) % 2 ? trace.size : (size_t)(next_random(state) % (trace.size + 1));
+        append_compressed(to, (view){trace.data, size}, next_random(state) % 2 ? GZIP : ZSTD);
+        trace = (view){trace.data + size, trace.size - size};
+    } while (trace.size > 0);
+}
+
+static void require_chunking_unseen(normclock_options options, view input, uint64_t chunking,
+                                    result *whole) {
+    *whole = run(options, input, 0);
+    result chunked = run(options, input, chunking);
+    require_same(whole, &chunked);
+    release_result(&chunked);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static generated made;
+    view input = {data, size}, settings = take_settings(&input);
+    uint64_t state = draw(&settings, 1 << 24), layers = 1 + draw(&settings, 3),
+             chunking = 1 + draw(&settings, 255);
+    normclock_options options = small_options();
+    bytes contained = {0}, file = {0};
+    generate(&input, &made);
+    if (layers & 1)
+        put_in_containers(&contained, view_of(&made.trace), &state);
+    if (layers & 2)
+        compress_file(&file, view_of(layers & 1 ? &contained : &made.trace), &state);
+    bytes *wrapped = layers & 2 ? &file : &contained;
+
+    result plain = run(options, view_of(&made.trace), 0), done;
+    require_chunking_unseen(options, view_of(wrapped), chunking, &done);
+    REQUIRE(done.status == NORMCLOCK_DONE && equal(view_of(&done.output), view_of(&plain.output)));
+    release_result(&done), release_result(&plain);
+
+    options.lookahead = 0;
+    plain = run(options, view_of(&made.trace), 0);
+    require_chunking_unseen(options,
+                            (view){wrapped->data, (size_t)(next_random(&state) % wrapped->size)},
+                            chunking, &done);
+    REQUIRE(done.status == NORMCLOCK_DONE && done.output.size <= plain.output.size);
+    REQUIRE(equal(view_of(&done.output), (view){plain.output.data, done.output.size}));
+    release_result(&done), release_result(&plain);
+
+    options.lookahead = 300;
+    options.salvage = draw(&settings, 2);
+    wrapped->data[next_random(&state) % wrapped->size] ^= (uint8_t)draw(&settings, 256);
+    require_chunking_unseen(options, view_of(wrapped), chunking, &done);
+    release_result(&done), release(&contained), release(&file), release(&made.trace);
+    return 0;
+}

@@ -1,0 +1,139 @@
+/* Any input: a cut is a valid trace, whatever the chunking. For a generated trace, each piece
+ * lists as the whole does between its bounds, has nothing outside them, and starts with the
+ * slices that a sort of all the events shows to be open. */
+#include "fuzz/support/support.h"
+
+enum { MOST_ROWS = 16 * MOST_TRUTHS, THREADS = 2, FIRST_THREAD = 20 };
+
+static int64_t time_of(view row) {
+    return strtoll((const char *)row.data, NULL, 10);
+}
+
+static bool has(view row, const char *words) {
+    return memmem(row.data, row.size, words, strlen(words));
+}
+
+static result list(view trace) {
+    normclock_options options = small_options();
+    options.format = NORMCLOCK_LIST_TSV;
+    result listed = run(options, trace, 0);
+    REQUIRE(listed.status == NORMCLOCK_DONE);
+    return listed;
+}
+
+static bytes rows_between(view rows, int64_t start, int64_t end) {
+    bytes kept = {0};
+    for (view row; next_line(&rows, &row);)
+        if (time_of(row) > start && time_of(row) < end)
+            append(&kept, row.data, row.size + 1);
+    return kept;
+}
+
+static int by_time(const void *a, const void *b) {
+    const view *left = a, *right = b;
+    if (time_of(*left) != time_of(*right))
+        return time_of(*left) < time_of(*right) ? -1 : 1;
+    return left->data < right->data ? -1 : 1;
+}
+
+/* The first letters of a thread's atrace slices that are open just after this time. */
+static void open_slices(view rows, int thread, int64_t time, char *stack) {
+    static view edges[MOST_ROWS];
+    char begin[32], end[32];
+    size_t count = 0, depth = 0;
+    (void)snprintf(begin, sizeof begin, "\t%d\tB|", thread);
+    (void)snprintf(end, sizeof end, "\t%d\tE", thread);
+    for (view row; next_line(&rows, &row);)
+        if (time_of(row) <= time && (has(row, begin) || has(row, end)))
+            edges[count++] = row;
+    qsort(edges, count, sizeof *edges, by_time);
+    for (size_t i = 0; i < count; i++) {
+        if (has(edges[i], begin))
+            stack[depth++] = has(edges[i], "draw") ? 'd' : 'w';
+        else
+            depth -= depth > 0;
+    }
+    stack[depth] = '\0';
+}
+
+static void require_like_the_whole(view whole, view piece, int64_t start, int64_t end) {
+    static char expected[MOST_ROWS], found[MOST_ROWS];
+    result listed = list(piece);
+    view rows = view_of(&listed.output), row;
+    bytes before = rows_between(whole, start, end), after = rows_between(rows, start, end);
+    REQUIRE(equal(view_of(&before), view_of(&after)) && !listed.is_incomplete);
+    for (int thread = FIRST_THREAD; thread < FIRST_THREAD + THREADS; thread++) {
+        open_slices(whole, thread, start, expected);
+        open_slices(rows, thread, start, found);
+        REQUIRE(strcmp(expected, found) == 0);
+        open_slices(rows, thread, end, found);
+        REQUIRE(!*found);
+    }
+    for (next_line(&rows, &row); next_line(&rows, &row);)
+        REQUIRE(time_of(row) >= start && time_of(row) <= end);
+    release(&before), release(&after), release_result(&listed);
+}
+
+/* Bounds are often an event's very time, which is where the ties are. */
+static int64_t draw_bound(view *settings, view rows) {
+    int64_t time = 0;
+    view row;
+    next_line(&rows, &row);
+    for (uint64_t skip = draw(settings, 256);
+         next_line(&rows, &row) && (time = time_of(row), skip > 1);)
+        skip -= 2;
+    return time;
+}
+
+static void cut_anything(view settings, view trace) {
+    normclock_options options = small_options();
+    uint64_t chunking = 1 + draw(&settings, 255);
+    draw_time_options(&settings, &options);
+    options.start =
+        (normclock_time){(normclock_origin)draw(&settings, 5), (int64_t)draw(&settings, 256) * 20};
+    options.end =
+        (normclock_time){(normclock_origin)draw(&settings, 5), (int64_t)1 << draw(&settings, 63)};
+    options.split_ns = (int64_t)1 << draw(&settings, 63) >> 20;
+    options.format = options.split_ns || draw(&settings, 4) ? NORMCLOCK_TRACE : NORMCLOCK_LIST_TSV;
+    result whole = run(options, trace, 0), chunked = run(options, trace, chunking);
+    require_same(&whole, &chunked);
+    if (whole.status == NORMCLOCK_DONE && options.format == NORMCLOCK_TRACE) {
+        result again =
+            run(small_options(), view_of(whole.pieces ? whole.pieces : &whole.output), 0);
+        REQUIRE(again.status == NORMCLOCK_DONE || again.status == NORMCLOCK_NOT_A_TRACE);
+        release_result(&again);
+    }
+    release_result(&whole), release_result(&chunked);
+}
+
+static void cut_generated(view settings, view trace) {
+    result whole = list(trace);
+    int64_t a = draw_bound(&settings, view_of(&whole.output)),
+            b = draw_bound(&settings, view_of(&whole.output));
+    int64_t start = a < b ? a : b, end = (a < b ? b : a) + (a == b),
+            pieces = (int64_t)draw(&settings, 5);
+    normclock_options options = small_options();
+    options.start = (normclock_time){NORMCLOCK_OUTPUT_CLOCK, start};
+    options.end = (normclock_time){NORMCLOCK_OUTPUT_CLOCK, end};
+    options.split_ns = pieces ? (end - start) / pieces + 1 : 0;
+    result cut = run(options, trace, draw(&settings, 256));
+    REQUIRE(cut.status == NORMCLOCK_DONE || (cut.status == NORMCLOCK_IMPOSSIBLE && start == 0));
+    for (unsigned i = 0; cut.status == NORMCLOCK_DONE && i < cut.summary.pieces; i++) {
+        int64_t from = start + i * options.split_ns,
+                to = pieces && from + options.split_ns < end ? from + options.split_ns : end;
+        require_like_the_whole(view_of(&whole.output),
+                               view_of(pieces ? &cut.pieces[i] : &cut.output), from, to);
+    }
+    release_result(&cut), release_result(&whole);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    view input = {data, size}, settings = take_settings(&input);
+    bytes trace;
+    if (draw_trace(&input, &trace))
+        cut_generated(settings, view_of(&trace));
+    else
+        cut_anything(settings, view_of(&trace));
+    release(&trace);
+    return 0;
+}
