@@ -19,7 +19,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 NANOPB := -lprotobuf-nanopb
 LIBS := -ldeflate -lzstd -lz
-AVX2 := -mavx2 -mbmi -mbmi2
+AVX2 := -mavx2 -mbmi -mbmi2 -mlzcnt
 
 IS_X86_64 := $(filter __x86_64__,$(shell $(CC) $(CFLAGS) -dM -E - </dev/null 2>/dev/null))
 COMMAND_SOURCES := $(wildcard src/cli/*.c)

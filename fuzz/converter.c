@@ -131,8 +131,9 @@ static void compare(view *choices, model *self, nc_clocks *clocks, int64_t now) 
     self->total[clock] = expected;
     bool has_path = model_convert(self, clock, &expected);
 
-    if (nc_clock_peek(clocks, &clocks->clocks.at[index], value, &ns)) {
-        time = nc_clock_advance(&clocks->clocks.at[index], ns);
+    nc_cached_path *path = &clocks->clocks.at[index].cached;
+    if (path->epoch == clocks->epoch && nc_path_covers(path, value, &ns)) {
+        time = nc_path_advance(path, ns);
         REQUIRE(has_path && time >= 0);
     } else {
         REQUIRE(nc_clocks_read(clocks, index, value, true, &ns));

@@ -3,7 +3,7 @@
 
 normclock_options small_options(void) {
     normclock_options options = normclock_defaults();
-    options.limits = (normclock_limits){1 << 18, 1000, 10000, 1 << 24};
+    options.limits = (normclock_limits){1 << 18, 1000, 10000, 1 << 22};
     return options;
 }
 

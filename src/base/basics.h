@@ -22,6 +22,9 @@
 #define NC_MILLISECOND INT64_C(1000000)
 #define NC_SECOND INT64_C(1000000000)
 
+/* Input may be mapped and not yet in any cache, so the hot loops ask for it this far ahead. */
+enum { NC_CACHE_LINE = 64, NC_PREFETCH_DISTANCE = 2048 };
+
 /* No index. */
 #define NC_NONE UINT32_MAX
 

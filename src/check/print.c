@@ -15,7 +15,7 @@ static nc_clocks *clocks_of(const nc_diagnosis *diagnosis) {
 }
 
 static const nc_clock *clock_of(const nc_diagnosis *diagnosis, const nc_clock_facts *facts) {
-    static const nc_clock never_listed = {.unit = 1, .distance = NC_UNREACHABLE};
+    static const nc_clock never_listed = {.cached.unit = 1, .distance = NC_UNREACHABLE};
     if (facts->busiest == NC_NONE)
         return &never_listed;
     nc_clocks_distance(clocks_of(diagnosis), facts->busiest);
@@ -107,7 +107,8 @@ static void put_clock_text(const nc_diagnosis *diagnosis, const nc_clock_facts *
     NC_WRITE(name, "%s", short_name(diagnosis, facts->key).text);
     if (facts->copies > 1)
         NC_WRITE(name, "%s (x%" PRIu64 ")", short_name(diagnosis, facts->key).text, facts->copies);
-    NC_WRITE(unit, "%s%s", nc_duration(clock->unit).text, clock->keep ? " delta" : "");
+    NC_WRITE(unit, "%s%s", nc_duration(clock->cached.unit).text,
+             clock->cached.keep ? " delta" : "");
     nc_printf(out, "%-17s %-10s %9" PRIu64 " %9s %10" PRIu64 "  ", name, unit, facts->snapshots,
               facts->has_drift ? drift_of(facts).text : "-", facts->packets);
     if (clock->distance == 0 || clock->distance == NC_UNREACHABLE)
@@ -154,8 +155,8 @@ static void put_clock_json(const nc_diagnosis *diagnosis, const nc_clock_facts *
               ",\"packets\":%" PRIu64 ",\"drift_ppm\":%s,\"path\":",
               facts->key.id, short_name(diagnosis, facts->key).text,
               diagnosis->stage->timeline->machines.at[facts->key.machine].id,
-              nc_is_sequence_clock(facts->key.id) ? facts->copies : 0, clock->unit,
-              clock->keep ? "true" : "false", clock->stepped_back ? "true" : "false",
+              nc_is_sequence_clock(facts->key.id) ? facts->copies : 0, clock->cached.unit,
+              clock->cached.keep ? "true" : "false", clock->stepped_back ? "true" : "false",
               facts->snapshots, facts->packets, facts->has_drift ? drift_of(facts).text : "null");
     nc_put_string(out, clock->distance == NC_UNREACHABLE ? "null" : "[");
     while (clock->distance > 0 && clock->distance != NC_UNREACHABLE) {

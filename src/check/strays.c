@@ -53,7 +53,7 @@ static bool fits(nc_timeline *timeline, nc_clock_key key, nc_span raw, nc_span t
     nc_clocks *clocks = &timeline->links.clocks;
     uint32_t clock = nc_clocks_find(clocks, key);
     nc_span span;
-    if (clock == NC_NONE || clocks->clocks.at[clock].keep ||
+    if (clock == NC_NONE || clocks->clocks.at[clock].cached.keep ||
         !nc_clocks_read(clocks, clock, raw.first, false, &span.first) ||
         !nc_clocks_read(clocks, clock, raw.last, false, &span.last) ||
         nc_clocks_convert(clocks, clock, span.first, &span.first) != NC_CONVERTED ||

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cli/io.h"
@@ -16,6 +17,9 @@
 
 /* Small enough to be in the second-level cache still, when the library reads it. */
 enum { BUFFER_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
+
+/* Mapping saves a copy, which is half of the whole job for ftrace. A window counts as resident. */
+enum { WINDOW_SIZE = 2 << 20, WORTH_MAPPING = 2 * WINDOW_SIZE };
 
 bool input_open(cli_input *input, const char *path) {
     *input = (cli_input){.name = path ? path : "standard input", .end = UINT64_MAX, .spool = -1};
@@ -43,6 +47,8 @@ bool input_open(cli_input *input, const char *path) {
 
 void input_close(cli_input *input) {
     free(input->buffer);
+    if (input->window)
+        munmap(input->window, input->window_size);
     if (input->spool >= 0)
         close(input->spool);
 }
@@ -114,7 +120,9 @@ static bool fill_buffer(cli_input *input, uint64_t position) {
     ssize_t got =
         read_some(input->fd, input->buffer + input->buffered, room,
                   input->can_seek ? (off_t)(input->origin + position) : AT_CURRENT_OFFSET);
-    if (got < 0 || (got == 0 && input->end != UINT64_MAX)) {
+    if (got < 0 || (got == 0 && (input->end != UINT64_MAX ||
+                                 (input->window_size &&
+                                  input->origin + position < (uint64_t)input->file.st_size)))) {
         say("%s: byte %" PRIu64 ": %s", input->name, position,
             got < 0 ? strerror(errno) : "the file shrank while it was being read");
         return false;
@@ -125,11 +133,38 @@ static bool fill_buffer(cli_input *input, uint64_t position) {
     return true;
 }
 
+/* False for the bytes past the size that the file had at first, and where mapping fails. */
+static bool map_window(cli_input *input, uint64_t position, const uint8_t **data, size_t *size) {
+    uint64_t at = input->origin + position, file_size = (uint64_t)input->file.st_size;
+    if (!input->can_seek || file_size < WORTH_MAPPING || at >= file_size)
+        return false;
+    if (!input->window || at - input->window_offset >= input->window_size) {
+        struct stat now;
+        if (input->window)
+            munmap(input->window, input->window_size);
+        input->window = NULL;
+        input->window_offset = at / WINDOW_SIZE * WINDOW_SIZE;
+        input->window_size = file_size - input->window_offset < WINDOW_SIZE
+                                 ? (size_t)(file_size - input->window_offset)
+                                 : WINDOW_SIZE;
+        if (fstat(input->fd, &now) != 0 || now.st_size < input->file.st_size)
+            return false;
+        void *window = mmap(NULL, input->window_size, PROT_READ, MAP_PRIVATE, input->fd,
+                            (off_t)input->window_offset);
+        if (window == MAP_FAILED)
+            return false;
+        input->window = window;
+    }
+    *data = input->window + (at - input->window_offset);
+    *size = (size_t)(input->window_offset + input->window_size - at);
+    return true;
+}
+
 bool input_read(cli_input *input, uint64_t position, uint64_t keep_from, const uint8_t **data,
                 size_t *size) {
     *data = input->replay;
     *size = 0;
-    if (position == input->end)
+    if (position == input->end || map_window(input, position, data, size))
         return true;
     if (!input->can_seek && position < input->buffer_offset) {
         ssize_t got = read_some(input->spool, input->replay, BUFFER_SIZE,

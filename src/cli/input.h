@@ -1,4 +1,5 @@
-/* The input, readable from any offset that the library may still ask for. A file is read again;
+/* The input, readable from any offset that the library may still ask for. A file is read again,
+ * and a large one is mapped, so reading its bytes raises SIGBUS if it shrinks or its disk fails;
  * a pipe is spooled, but only while the library says that it may come back. */
 #pragma once
 
@@ -22,6 +23,10 @@ typedef struct {
     int spool; /* A pipe's bytes from `spool_start` up to the buffer's. */
     uint64_t spool_start, spool_freed;
     uint8_t *replay;
+
+    uint8_t *window; /* The part of a large file that is mapped. */
+    size_t window_size;
+    uint64_t window_offset;
 } cli_input;
 
 /* These say what went wrong themselves. */

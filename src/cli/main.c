@@ -1,6 +1,7 @@
 /* The command: reads the input, pushes it to the library, and says how that went. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,8 +34,20 @@ static void *reserve_workspace(normclock_options *options, size_t *size) {
     return NULL;
 }
 
+static sigjmp_buf input_gone;
+
+static void leave_input(int signal) {
+    siglongjmp(input_gone, signal);
+}
+
 /* False if the input could not be read. */
 static bool pump(normclock *job, cli_input *input, cli_progress *progress) {
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = leave_input}, NULL);
+    if (sigsetjmp(input_gone, 1)) {
+        say("%s: byte %" PRIu64 ": the file shrank or became unreadable while it was being read",
+            input->name, progress->position);
+        return false;
+    }
     for (normclock_status status = NORMCLOCK_OK;
          status == NORMCLOCK_OK || status == NORMCLOCK_SEEK;) {
         uint64_t position = normclock_position(job), keep_from = normclock_keep_from(job);

@@ -11,16 +11,20 @@
 
 enum { NC_MAX_LINKS = 4, NC_UNREACHABLE = NC_MAX_LINKS + 1 };
 
+/* All that a conversion needs: add `offset` to times from `low` up to `low + width`. */
 typedef struct {
-    /* The cached path: add `offset` to times from `low` up to `low + width`. */
     int64_t low;
     uint64_t width;
     int64_t offset;
     int64_t unit;
     int64_t total;  /* The running total of a delta clock; always 0 for any other. */
     int64_t keep;   /* All ones for a delta clock, so that no branch tells the two apart. */
-    uint32_t epoch; /* The cache holds while this is the graph's epoch. */
-    uint32_t gap;   /* The total holds while this is the graph's count of gaps. */
+    uint32_t epoch; /* The range holds while this is the graph's epoch. */
+} nc_cached_path;
+
+typedef struct {
+    nc_cached_path cached;
+    uint32_t gap; /* The total holds while this is the graph's count of gaps. */
     nc_clock_key key;
     uint32_t mark;
     uint32_t first_membership;
@@ -122,8 +126,8 @@ typedef enum { NC_CONVERTED, NC_PATHLESS, NC_OVERFLOWED } nc_conversion;
 
 nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t ns, int64_t *time);
 
-NC_INLINE bool nc_cache_covers(const nc_clocks *clocks, const nc_clock *clock, int64_t ns) {
-    return (uint64_t)ns - (uint64_t)clock->low < clock->width && clock->epoch == clocks->epoch;
+NC_INLINE bool nc_is_in_range(const nc_cached_path *path, int64_t ns) {
+    return (uint64_t)ns - (uint64_t)path->low < path->width;
 }
 
 /* From nanoseconds of a clock to the target's. The result may be negative. */
@@ -131,23 +135,23 @@ NC_INLINE nc_conversion nc_clocks_convert(nc_clocks *clocks, uint32_t clock, int
                                           int64_t *time) {
     if (NC_UNLIKELY(clock == NC_NONE))
         return NC_PATHLESS;
-    if (NC_UNLIKELY(!nc_cache_covers(clocks, &clocks->clocks.at[clock], ns)))
+    const nc_cached_path *path = &clocks->clocks.at[clock].cached;
+    if (NC_UNLIKELY(path->epoch != clocks->epoch || !nc_is_in_range(path, ns)))
         return nc_clocks_follow_path(clocks, clock, ns, time);
-    *time = ns + clocks->clocks.at[clock].offset;
+    *time = ns + path->offset;
     return NC_CONVERTED;
 }
 
-/* The hot loop: nc_clocks_read() and nc_clocks_convert() in one, from the cache alone, in two
- * steps so that a caller may still change its mind. A cached time is never negative. */
-NC_INLINE bool nc_clock_peek(const nc_clocks *clocks, const nc_clock *clock, int64_t value,
-                             int64_t *ns) {
-    return nc_multiply(value, clock->unit, ns) && nc_add(*ns, clock->total, ns) &&
-           nc_cache_covers(clocks, clock, *ns);
+/* The hot loop: nc_clocks_read() and nc_clocks_convert() in one, from a path of the current epoch,
+ * in two steps so that a caller may still change its mind. A cached time is never negative. */
+NC_INLINE bool nc_path_covers(const nc_cached_path *path, int64_t value, int64_t *ns) {
+    return nc_multiply(value, path->unit, ns) && nc_add(*ns, path->total, ns) &&
+           nc_is_in_range(path, *ns);
 }
 
-NC_INLINE int64_t nc_clock_advance(nc_clock *clock, int64_t ns) {
-    clock->total = ns & clock->keep;
-    return ns + clock->offset;
+NC_INLINE int64_t nc_path_advance(nc_cached_path *path, int64_t ns) {
+    path->total = ns & path->keep;
+    return ns + path->offset;
 }
 
 NC_INLINE uint32_t nc_series_rows(const nc_series *series) {

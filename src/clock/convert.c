@@ -6,10 +6,10 @@ bool nc_clocks_read(nc_clocks *clocks, uint32_t clock, int64_t value, bool advan
     *ns = value;
     if (clock == clocks->target)
         return true;
-    if (!nc_multiply(value, source->unit, ns) || !nc_add(*ns, source->total, ns))
+    if (!nc_multiply(value, source->cached.unit, ns) || !nc_add(*ns, source->cached.total, ns))
         return false;
     if (advance)
-        source->total = *ns & source->keep;
+        source->cached.total = *ns & source->cached.keep;
     return true;
 }
 
@@ -59,7 +59,7 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
     if (nc_clocks_distance(clocks, clock) == NC_UNREACHABLE)
         return NC_PATHLESS;
     nc_clock *source = &clocks->clocks.at[clock];
-    bool cacheable = !source->keep || source->gap == clocks->gap;
+    bool cacheable = !source->cached.keep || source->gap == clocks->gap;
     slack room = {UINT64_MAX, UINT64_MAX};
     *time = ns;
     for (const nc_clock *at = source; at->distance > 0; at = &clocks->clocks.at[at->next]) {
@@ -79,12 +79,12 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
     }
     int64_t offset;
     if (*time < 0 || !cacheable || !nc_subtract(*time, ns, &offset) ||
-        (clock == clocks->target && source->unit != 1))
+        (clock == clocks->target && source->cached.unit != 1))
         return NC_CONVERTED;
     narrow(&room, *time, 0, INT64_MAX);
-    source->low = (int64_t)((uint64_t)ns - room.down);
-    source->width = room.down + room.up + 1;
-    source->offset = offset;
-    source->epoch = clocks->epoch;
+    source->cached.low = (int64_t)((uint64_t)ns - room.down);
+    source->cached.width = room.down + room.up + 1;
+    source->cached.offset = offset;
+    source->cached.epoch = clocks->epoch;
     return NC_CONVERTED;
 }

@@ -17,7 +17,7 @@ static void charge(nc_clocks *clocks, uint64_t steps) {
 void nc_clocks_invalidate(nc_clocks *clocks) {
     if (++clocks->epoch == 0)
         NC_EACH (clock, clocks->clocks)
-            clock->width = 0;
+            clock->cached.width = 0;
 }
 
 static bool is_better_link(const nc_clocks *clocks, const nc_clock *clock, uint32_t next,
@@ -59,7 +59,7 @@ static void offer(nc_clocks *clocks, uint32_t link, uint32_t column) {
             *NC_PUSH(clocks->arena, clocks->queue) = member;
         if (clock->carries)
             nc_clocks_invalidate(clocks);
-        clock->width = 0;
+        clock->cached.width = 0;
         clock->distance = (uint8_t)(offered->distance + 1);
         clock->next = next;
         clock->link = link;
@@ -102,7 +102,7 @@ void nc_routes_remove_source(nc_clocks *clocks, uint32_t clock) {
     if (clock == clocks->target)
         return;
     source->distance = NC_UNREACHABLE;
-    source->width = 0;
+    source->cached.width = 0;
     if (source->carries) {
         clocks->routes_stale = true;
         nc_clocks_invalidate(clocks);

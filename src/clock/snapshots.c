@@ -10,7 +10,7 @@ static uint32_t intern_clock(nc_clocks *clocks, nc_clock_key key) {
         NC_ENTRY(clocks->arena, clocks->clocks, (uint64_t)key.sequence << 32 | key.id, key.machine);
     if (clocks->clocks.count > known)
         *clock = (nc_clock){
-            .key = key, .unit = 1, .first_membership = NC_NONE, .distance = NC_UNREACHABLE};
+            .key = key, .cached.unit = 1, .first_membership = NC_NONE, .distance = NC_UNREACHABLE};
     return clocks->clocks.latest;
 }
 
@@ -77,7 +77,7 @@ static nc_verdict judge(nc_clocks *clocks, const nc_reading *reading, uint32_t i
                                reading->clock.id == clocks->clocks.at[clocks->target].key.id))
         return NC_SNAPSHOT_SCALED_TRACE_CLOCK;
     if (clock->defined &&
-        (clock->unit != reading->unit || (clock->keep != 0) != reading->incremental))
+        (clock->cached.unit != reading->unit || (clock->cached.keep != 0) != reading->incremental))
         return NC_SNAPSHOT_CHANGED_UNIT;
     return NC_SNAPSHOT_ADDED;
 }
@@ -160,7 +160,7 @@ static void append(nc_clocks *clocks, uint32_t index, const row *added) {
     for (size_t column = 0; column < added->count; column++) {
         nc_clock *clock = &clocks->clocks.at[added->clock[column]];
         if (clock->link == index && added->clock[column] != clocks->target)
-            clock->width = 0;
+            clock->cached.width = 0;
     }
     if (series->shared)
         nc_clocks_invalidate(clocks);
@@ -193,9 +193,9 @@ nc_addition nc_clocks_add(nc_clocks *clocks, const nc_reading *readings, size_t 
     for (size_t i = 0; i < count; i++) {
         nc_clock *clock = &clocks->clocks.at[added.clock[i]];
         clock->defined = true;
-        clock->unit = readings[i].unit;
-        clock->keep = readings[i].incremental ? -1 : 0;
-        clock->total = added.ns[i] & clock->keep;
+        clock->cached.unit = readings[i].unit;
+        clock->cached.keep = readings[i].incremental ? -1 : 0;
+        clock->cached.total = added.ns[i] & clock->cached.keep;
         clock->gap = clocks->gap;
     }
     uint32_t index = series_of(clocks, &added);

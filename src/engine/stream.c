@@ -121,7 +121,7 @@ static void take_runs(nc_stream *stream) {
         stream->stage->faults->offset = nc_reader_offset(reader);
         stream->consumer->run(stream->consumer, &run);
         nc_reader_consume(reader, run.size);
-    } while (run.count == NC_RUN_LENGTH);
+    } while (run.is_full);
 }
 
 static bool read_frames(nc_stream *stream, const nc_chunk *chunk) {

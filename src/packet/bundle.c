@@ -17,9 +17,11 @@ static uint32_t clock_named(uint32_t ftrace_clock) {
 
 /* Nearly all of an Android trace is stepped over here. Perfetto pads these lengths to four bytes;
  * with the width known from a predicted branch, each step waits for one load and one addition. */
-static const uint8_t *skip_events(const uint8_t *at, const uint8_t *end) {
+NC_INLINE const uint8_t *skip_events(const uint8_t *at, const uint8_t *end) {
     while (end - at > 256 && at[0] == EVENT_TAG) {
         size_t first = at[1];
+        __builtin_prefetch(at + NC_PREFETCH_DISTANCE);
+        __builtin_prefetch(at + NC_PREFETCH_DISTANCE + NC_CACHE_LINE);
         if ((nc_load64(at + 1) & 0xffffff80) == 0x00808080)
             at += first - 0x80 + 5;
         else if (first < 0x80)

@@ -30,3 +30,6 @@ int64_t nc_move_reading(nc_mover *mover, int64_t reading);
 
 /* What a thread descriptor's base for legacy deltas becomes. */
 int64_t nc_move_legacy_base(nc_mover *mover, int64_t base_us);
+
+/* Comes before a packet that keeps deltas on its sequence's legacy total. */
+void nc_keep_legacy_total(nc_rewriter *rewriter, nc_mover *mover, unsigned piece);

@@ -99,52 +99,6 @@ static void note_unmovable(nc_timeline *timeline, const nc_entry *entry) {
         nc_note(timeline->faults, NC_UNMOVED_V8_PROFILE, "V8 keeps times inside JSON text");
 }
 
-static bool keeps_legacy_deltas(const nc_entry *entry) {
-    uint32_t has = entry->frame.packet.has;
-    if (entry->is_skipped || entry->is_orphaned || has & NC_IS_CONTROL)
-        return false;
-    return has & NC_HAS(NC_SAMPLES) ||
-           (has & NC_HAS_LEGACY_DELTA && entry->has_legacy_time && entry->outcome != NC_PLACED);
-}
-
-/* Legacy deltas that became timestamps are missing from the total that later samples are summed
- * on. A packet of its own makes that up; a move of the samples themselves goes in their first. */
-static void keep_legacy_total(nc_rewriter *rewriter, nc_mover *mover, unsigned piece) {
-    nc_timeline *timeline = mover->timeline;
-    const nc_entry *entry = mover->entry;
-    const nc_packet *packet = &entry->frame.packet;
-    nc_written_total *written = NC_ENTRY(timeline->arena, rewriter->totals, entry->sequence, piece);
-    if (written->resets_plus_one != entry->legacy.resets + 1)
-        *written = (nc_written_total){entry->legacy.resets + 1,
-                                      nc_move_legacy_base(mover, entry->legacy.base_us)};
-    int64_t wanted = entry->legacy.total_us, origin;
-    bool has_samples = packet->has & NC_HAS(NC_SAMPLES);
-    bool moves = nc_moves_payloads(timeline, entry) && has_samples &&
-                 (mover->output_clock == NC_MONOTONIC ||
-                  !nc_has_path(timeline, nc_clock_of_entry(entry, NC_MONOTONIC)));
-    if (moves && nc_samples_origin(timeline, entry, &origin)) {
-        wanted = nc_divide_rounding(nc_add_saturating(origin, timeline->options->shift_ns),
-                                    NC_MICROSECOND);
-        mover->first_delta_us = nc_subtract_saturating(wanted, written->total_us);
-    } else if (wanted != written->total_us && written->total_us >= 0) {
-        nc_nest carrier = nc_open_added_packet(mover->out, packet);
-        nc_nest samples = nc_open(mover->out, TracePacket_streaming_profile_packet_tag, 0);
-        nc_put_number(mover->out, StreamingProfile_timestamp_delta_us_tag,
-                      (uint64_t)nc_subtract_saturating(wanted, written->total_us));
-        nc_close(mover->out, samples);
-        nc_close(mover->out, carrier);
-    }
-    uint64_t delta;
-    nc_values deltas =
-        nc_values_of(nc_part_of(packet, NC_SAMPLES), StreamingProfile_timestamp_delta_us_tag);
-    bool has_deltas = !has_samples;
-    int64_t total = has_samples ? wanted : nc_add_saturating(wanted, packet->legacy_delta_us);
-    for (; entry->legacy.total_us >= 0 && nc_next_value(&deltas, &delta); has_deltas = true)
-        total = nc_add_saturating(total, (int64_t)delta);
-    if (has_deltas || !moves)
-        written->total_us = total;
-}
-
 static void put_fields(nc_mover *mover, new_stamp stamp, bool walks) {
     const nc_packet *packet = &mover->entry->frame.packet;
     nc_buffer *out = mover->out;
@@ -194,8 +148,8 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
         note_unmovable(timeline, entry);
     if (moves && packet->has & NC_HAS(NC_REMOTE_SYNC))
         nc_read_sync(&timeline->sync, timeline->faults, packet->part[NC_REMOTE_SYNC], NULL, 0, 0);
-    if (keeps_legacy_deltas(entry))
-        keep_legacy_total(rewriter, &mover, piece);
+    if (packet->has & (NC_HAS(NC_SAMPLES) | NC_HAS_LEGACY_DELTA))
+        nc_keep_legacy_total(rewriter, &mover, piece);
 
     new_stamp stamp = stamp_of(timeline, entry);
     mover.converts_bundle = bundle && entry->bundle.clock && !entry->is_bundle_unplaced;

@@ -6,7 +6,8 @@
 
 typedef struct {
     uint32_t resets_plus_one;
-    int64_t total_us;
+    int64_t total_us; /* As the input had it. */
+    int64_t moved_us; /* How far the output is from that. */
 } nc_written_total;
 
 /* Writes a run's packets at `to`, and returns the end. */

@@ -197,8 +197,8 @@ static void read_timestamp(nc_timeline *timeline, nc_entry *entry) {
     if (entry->clock == NC_NONE || !clocks->clocks.at[entry->clock].defined)
         return;
     const nc_clock *clock = &clocks->clocks.at[entry->clock];
-    entry->is_delta = clock->keep;
-    entry->is_orphaned = clock->keep && clock->gap != clocks->gap;
+    entry->is_delta = clock->cached.keep;
+    entry->is_orphaned = clock->cached.keep && clock->gap != clocks->gap;
     entry->is_read = true;
     if (entry->is_orphaned)
         give_up(entry, NC_LOST, NC_LOST_PACKETS);

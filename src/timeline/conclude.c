@@ -15,7 +15,7 @@ static void list_reachable(nc_timeline *timeline, char *text, size_t size) {
     unsigned listed = 1;
     for (uint32_t i = 0; i < clocks->clocks.count && listed < MOST_LISTED; i++) {
         const nc_clock *clock = &clocks->clocks.at[i];
-        if (i == clocks->target || !clock->defined || clock->unit != 1 ||
+        if (i == clocks->target || !clock->defined || clock->cached.unit != 1 ||
             clock->key.machine != NC_HOST || nc_is_sequence_clock(clock->key.id) ||
             (!clock->stepped_back && nc_clocks_distance(clocks, i) == NC_UNREACHABLE))
             continue;

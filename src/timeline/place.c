@@ -71,7 +71,7 @@ static bool read_late(nc_timeline *timeline, nc_entry *entry, nc_clock_key sourc
     nc_clocks *clocks = timeline->future ? &timeline->future->clocks : &timeline->links.clocks;
     uint32_t clock = nc_clocks_find(clocks, source);
     entry->ns = entry->frame.packet.timestamp;
-    entry->is_delta = clock != NC_NONE && clocks->clocks.at[clock].keep;
+    entry->is_delta = clock != NC_NONE && clocks->clocks.at[clock].cached.keep;
     entry->cause = entry->is_delta ? NC_DELTA_WITHOUT_BASE : NC_OUT_OF_RANGE;
     return clock == NC_NONE ||
            (!entry->is_delta && nc_clocks_read(clocks, clock, entry->ns, false, &entry->ns));

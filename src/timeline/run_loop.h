@@ -1,11 +1,13 @@
 /* The hot loop, compiled once for every CPU and once for AVX2 with BMI2.
  *
- * Only the chain from one length to the next is serial; the rest of each packet overlaps its
- * neighbours'. No branch depends on a packet's contents unless it ends the run or changes sequence.
+ * It is two short loops, one that matches and one that places, because a processor overlaps more
+ * packets that way. No branch depends on a packet unless it ends the run or changes its sequence.
  * Whatever is unusual ends the run, and is left to nc_timeline_admit() with nothing changed. */
 #pragma once
 
 #include "timeline/shapes.h"
+
+enum { PROMOTION_INTERVAL = 8 };
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -22,9 +24,11 @@ NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, const uint8_
     return _mm256_testz_si256(any, any);
 }
 
-NC_INLINE uint64_t high_bits(const uint8_t *frame, size_t size) {
-    uint32_t bits = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const void *)frame));
-    return _bzhi_u32(bits, (unsigned)size);
+/* A hash of the frame's size and of where its first varints end. */
+NC_INLINE size_t outline(const uint8_t *frame, size_t size) {
+    uint32_t ends = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const void *)frame));
+    return (size_t)_mm_crc32_u64(size, (uint64_t)_bzhi_u32(ends, (unsigned)size) << 16) %
+           NC_SHAPE_BUCKETS;
 }
 #else
 typedef uint64_t vector __attribute__((vector_size(16)));
@@ -46,12 +50,14 @@ NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, const uint8_
     return (any[0] | any[1]) == 0;
 }
 
-NC_INLINE uint64_t high_bits(const uint8_t *frame, size_t size) {
+NC_INLINE size_t outline(const uint8_t *frame, size_t size) {
     /* The last word is pulled back into a short frame, so that the next frame has no say. */
     const uint8_t *last = frame + NC_MIN(NC_MAX(size, 8) - 8, 16);
-    return (nc_load64(frame) & NC_CONTINUATION_BITS) >> 7 |
-           (nc_load64(NC_MIN(frame + 8, last)) & NC_CONTINUATION_BITS) >> 5 |
-           (nc_load64(last) & NC_CONTINUATION_BITS) >> 3;
+    uint64_t ends = (nc_load64(frame) & NC_CONTINUATION_BITS) >> 7 |
+                    (nc_load64(NC_MIN(frame + 8, last)) & NC_CONTINUATION_BITS) >> 5 |
+                    (nc_load64(last) & NC_CONTINUATION_BITS) >> 3;
+    return (size_t)((ends + (size << 5)) * UINT64_C(0x9e3779b97f4a7c15) /
+                    (UINT64_MAX / NC_SHAPE_BUCKETS + 1));
 }
 #endif
 
@@ -61,11 +67,6 @@ NC_INLINE size_t frame_size(const uint8_t *frame) {
     if (NC_LIKELY(first < 0x80))
         return first + 2;
     return (first & 0x7f) + ((size_t)(frame[2] & 0x7f) << 7) + (frame[2] < 0x80 ? 3 : 5);
-}
-
-NC_INLINE uint16_t *bucket_of(nc_shapes *shapes, const uint8_t *frame, size_t size) {
-    uint64_t key = high_bits(frame, size) ^ (uint64_t)size << 40;
-    return shapes->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - NC_SHAPE_BUCKET_BITS)];
 }
 
 NC_INLINE uint32_t clock_for(nc_timeline *timeline, nc_sequence *sequence, uint32_t label) {
@@ -83,26 +84,15 @@ NC_INLINE uint32_t clock_for(nc_timeline *timeline, nc_sequence *sequence, uint3
     return sequence->labelled_clock;
 }
 
-NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
-    nc_clocks *clocks = &timeline->links.clocks;
-    const int64_t shift = timeline->options->shift_ns;
+/* Fills in the frames and shapes of as many packets as match one. */
+NC_INLINE nc_plain *match_shapes(nc_shapes *shapes, nc_bytes bytes, nc_plain *plain, size_t most) {
     const nc_shape *const all = shapes->all;
     const uint8_t *frame = bytes.data;
-    nc_plain *plain = run->packets;
-    size_t left = bytes.size > NC_OVERREACH ? bytes.size - NC_OVERREACH : 0;
-
-    /* What the last packet's sequence, label and flag led to. */
-    uint64_t known = UINT64_MAX;
-    bool is_valid = false;
-    uint32_t sequence = 0, clock_index = 0;
-    nc_clock *clock = NULL;
-
-    shapes->missed = NULL;
-    for (; left > 0 && plain < run->packets + NC_RUN_LENGTH; plain++) {
-        size_t size = frame_size(frame);
-        if (NC_UNLIKELY(size > left))
-            break;
-        uint16_t *bucket = bucket_of(shapes, frame, size);
+    size_t left = bytes.size - NC_OVERREACH, size;
+    for (const nc_plain *end = plain + most; plain < end && (size = frame_size(frame)) <= left;
+         plain++) {
+        __builtin_prefetch(frame + NC_PREFETCH_DISTANCE);
+        uint16_t *bucket = shapes->buckets[outline(frame, size)];
         const uint8_t *tail = frame + NC_MAX(size, NC_SHAPE_BYTES) - NC_SHAPE_TAIL;
         const nc_shape *shape = &all[bucket[0]];
         if (NC_UNLIKELY(!matches(shape, frame, tail))) {
@@ -111,36 +101,75 @@ NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes
                 shapes->missed = bucket;
                 break;
             }
+            /* The commoner of the two drifts to the front, where it costs no wrong guess. */
+            if (++shapes->second_hits % PROMOTION_INTERVAL == 0) {
+                bucket[1] = bucket[0];
+                bucket[0] = (uint16_t)(shape - all);
+            }
         }
-        uint32_t id =
-            (uint32_t)nc_extract(nc_load64(frame + shape->sequence.at), shape->sequence.bits);
-        uint64_t wanted = (uint64_t)shape->label << 32 | id;
-        if (NC_UNLIKELY(wanted != known || !clock)) {
-            sequence = nc_map_find(&timeline->sequences.keys, id, NC_HOST);
-            if (sequence == NC_NONE || id == 0)
-                break;
-            clock_index = clock_for(timeline, &timeline->sequences.at[sequence], shape->label);
-            if (clock_index == NC_NONE)
-                break;
-            clock = &clocks->clocks.at[clock_index];
-            is_valid = timeline->sequences.at[sequence].is_valid;
-            known = wanted;
-        }
-        int64_t ns, time;
-        if (NC_UNLIKELY(shape->needs_state > is_valid) ||
-            NC_UNLIKELY(!nc_clock_peek(clocks, clock,
-                                       (int64_t)nc_slot_value(&shape->timestamp, frame), &ns)))
-            break;
-        time = ns + clock->offset;
-        if (shift && (time = nc_add_wrapping(time, time ? shift : 0)) < 0)
-            break;
-        nc_clock_advance(clock, ns);
-        *plain = (nc_plain){time, frame, shape, sequence, clock_index};
+        plain->frame = frame;
+        plain->shape = shape;
         frame += size;
         left -= size;
     }
+    return plain;
+}
+
+NC_INLINE uint64_t context_of(const nc_plain *plain) {
+    const nc_shape *shape = plain->shape;
+    return shape->context ^
+           nc_extract(nc_load64(plain->frame + shape->sequence.at), shape->sequence.bits);
+}
+
+/* Places packets for as long as they share a sequence and a label, and so a clock. */
+NC_INLINE nc_plain *place_alike(nc_timeline *timeline, nc_plain *plain, const nc_plain *end,
+                                int64_t shift) {
+    const uint64_t context = context_of(plain);
+    uint32_t sequence = nc_map_find(&timeline->sequences.keys, (uint32_t)context, NC_HOST);
+    if (sequence == NC_NONE || (uint32_t)context == 0)
+        return plain;
+    uint32_t index = clock_for(timeline, &timeline->sequences.at[sequence], plain->shape->label);
+    if (index == NC_NONE)
+        return plain;
+    nc_cached_path *cached = &timeline->links.clocks.clocks.at[index].cached, path = *cached;
+    if (path.epoch != timeline->links.clocks.epoch)
+        return plain;
+    const bool is_valid = timeline->sequences.at[sequence].is_valid;
+    do {
+        int64_t ns;
+        if ((NC_UNLIKELY(!is_valid) && plain->shape->needs_state) ||
+            NC_UNLIKELY(!nc_path_covers(
+                &path, (int64_t)nc_slot_value(&plain->shape->timestamp, plain->frame), &ns)))
+            break;
+        int64_t time = ns + path.offset;
+        if (shift && (time = nc_add_wrapping(time, time ? shift : 0)) < 0)
+            break;
+        nc_path_advance(&path, ns);
+        plain->time = time;
+        plain->sequence = sequence;
+        plain->clock = index;
+    } while (++plain < end && NC_LIKELY(context_of(plain) == context));
+    cached->total = path.total;
+    return plain;
+}
+
+NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
+    const int64_t shift = timeline->options->shift_ns;
+    nc_plain *plain = run->packets, *end = plain;
+    shapes->missed = NULL;
+    if (bytes.size > NC_OVERREACH)
+        end = match_shapes(shapes, bytes, plain, shapes->reach);
+    for (const nc_plain *before = NULL; plain < end && plain != before;) {
+        before = plain;
+        plain =
+            shift ? place_alike(timeline, plain, end, shift) : place_alike(timeline, plain, end, 0);
+    }
     run->count = (size_t)(plain - run->packets);
-    run->size = (size_t)(frame - bytes.data);
+    run->size = run->count ? (size_t)(plain[-1].frame - bytes.data) + plain[-1].shape->size : 0;
+    run->is_full = run->count == shapes->reach;
+    /* What was matched but could not be placed is wasted, so the next run looks less far. */
+    shapes->reach = plain < end ? run->count + 1 : NC_MIN(2 * shapes->reach, NC_RUN_LENGTH);
+    shapes->missed = plain < end ? NULL : shapes->missed;
     shapes->credit = NC_MIN(shapes->credit + (uint32_t)run->count, 1U << 16);
     timeline->packets += run->count;
     timeline->placed += run->count;

@@ -6,14 +6,16 @@ enum { LARGEST_FRAME = 8192, V8_PROFILE_PHASE = 'P', COUNTER_TYPE = 4 };
 
 /* Learning costs about as much as this many matches save. Rationing it keeps a trace with no two
  * packets alike at the speed of the scanner. */
-enum { LEARNING_COST = 8, FIRST_CREDIT = LEARNING_COST * NC_MAX_SHAPES };
+enum { EVICTION_INTERVAL = 8, LEARNING_COST = 8, FIRST_CREDIT = LEARNING_COST * NC_MAX_SHAPES };
 
 nc_shapes *nc_shapes_new(nc_arena *arena, bool portable, bool describes_events) {
     nc_shapes *shapes = NC_NEW(arena, nc_shapes);
     shapes->take_run = NC_FASTEST(portable, nc_take_run_portable, nc_take_run_avx2);
     shapes->credit = FIRST_CREDIT;
+    shapes->reach = NC_RUN_LENGTH;
     shapes->describes_events = describes_events;
-    shapes->all = nc_reserve(arena, NC_MAX_SHAPES * sizeof *shapes->all);
+    uint8_t *memory = nc_reserve(arena, NC_MAX_SHAPES * sizeof *shapes->all + NC_CACHE_LINE);
+    shapes->all = (void *)(memory + (0 - (uintptr_t)memory) % NC_CACHE_LINE);
     memset(&shapes->all[0], 0, sizeof *shapes->all);
     shapes->all[0].expected[0] = 1;
     return shapes;
@@ -64,7 +66,7 @@ static nc_slot slot_of(shape_draft *draft, const nc_field *field) {
     nc_stretch value = stretch(draft, field->head, field->end);
     draft->fits &= field->type == NC_VARINT;
     return (nc_slot){~NC_CONTINUATION_BITS >> (64 - 8 * NC_MIN(value.size, 8)), value.at,
-                     (uint8_t)value.size, value.size > 8 ? 0x7f : 0, value.size > 9};
+                     (uint8_t)value.size};
 }
 
 static void describe_event_field(shape_draft *draft, const nc_field *field) {
@@ -185,6 +187,9 @@ void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_en
     shapes->missed = NULL;
     if (!bucket || ++shapes->credit < LEARNING_COST || !is_plain(timeline, entry))
         return;
+    /* A shape that is seen once should not push out one that is seen often. */
+    if (bucket[1] != 0 && ++shapes->misses % EVICTION_INTERVAL != 0)
+        return;
     shapes->credit -= LEARNING_COST;
 
     shape_draft draft = {.frame = entry->frame.bytes,
@@ -193,8 +198,11 @@ void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_en
                          .describes_event = shapes->describes_events};
     fix_fields(&draft, packet);
     plan_copies(&draft, packet);
-    if (!draft.fits || draft.shape.sequence.size > 8)
+    if (!draft.fits)
         return;
+    /* Only the low 32 bits of an id count, and the loop must not see the others. */
+    draft.shape.sequence.bits &= UINT64_C(0x0f7f7f7f7f);
+    draft.shape.context = (uint64_t)packet->label << 32;
     draft.shape.label = packet->label;
     draft.shape.size = (uint16_t)entry->frame.bytes.size;
     draft.shape.needs_state = packet->has & NC_NEEDS_STATE;
@@ -207,8 +215,7 @@ void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_en
 
     shapes->newest = shapes->newest % (NC_MAX_SHAPES - 1) + 1;
     shapes->all[shapes->newest] = draft.shape;
-    bucket[1] = bucket[0];
-    bucket[0] = (uint16_t)shapes->newest;
+    bucket[bucket[0] != 0] = (uint16_t)shapes->newest;
 }
 
 void nc_plain_to_entry(const nc_timeline *timeline, const nc_plain *plain, nc_entry *entry) {

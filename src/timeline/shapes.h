@@ -18,7 +18,7 @@ typedef struct {
     uint64_t bits; /* Its value's bits among its first eight bytes; 0 if the field is absent. */
     uint16_t at;
     uint8_t size;
-    uint8_t ninth, tenth; /* Its value's bits in those bytes. */
+
 } nc_slot;
 
 typedef struct {
@@ -37,14 +37,15 @@ typedef struct {
 } nc_event_shape;
 
 typedef struct {
-    uint8_t mask[NC_SHAPE_BYTES], expected[NC_SHAPE_BYTES];
+    _Alignas(NC_CACHE_LINE) uint8_t mask[NC_SHAPE_BYTES];
+    uint8_t expected[NC_SHAPE_BYTES];
     nc_slot timestamp, sequence;
-    uint32_t label;
+    uint64_t context;   /* The label, above the 32 bits of a sequence's id. */
     uint16_t size;      /* Of the frame. */
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     nc_stretch kept[3]; /* Up to the timestamp's value, after it, and after a label further on. */
     bool needs_state;
-    uint32_t payload_field;
+    uint32_t label, payload_field;
     nc_stretch payload;
     nc_event_shape event;
 } nc_shape;
@@ -57,16 +58,17 @@ typedef struct {
     uint32_t sequence, clock; /* Indexes. */
 } nc_plain;
 
-enum { NC_RUN_LENGTH = 128 };
+enum { NC_RUN_LENGTH = 256 };
 
 /* Consecutive plain packets, all the host's. */
 typedef struct {
     size_t count;
-    size_t size; /* Of their frames together. */
+    size_t size;  /* Of their frames together. */
+    bool is_full; /* Another may follow at once. */
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
 
-enum { NC_SHAPE_BUCKET_BITS = 11, NC_MAX_SHAPES = 1024 };
+enum { NC_SHAPE_BUCKETS = 4096, NC_MAX_SHAPES = 2048 };
 
 typedef struct nc_shapes nc_shapes;
 
@@ -76,9 +78,11 @@ nc_run_taker nc_take_run_portable, nc_take_run_avx2;
 
 struct nc_shapes {
     nc_run_taker *take_run;
-    uint16_t buckets[1 << NC_SHAPE_BUCKET_BITS][2]; /* Shape 0 matches nothing. */
+    uint16_t buckets[NC_SHAPE_BUCKETS][2]; /* Shape 0 matches nothing. */
     uint16_t *missed;        /* The bucket of the packet that ended the last run, or NULL. */
     uint32_t newest, credit; /* Learning costs credit, which matches earn. */
+    uint32_t misses, second_hits;
+    size_t reach; /* How many packets the next run may have. */
     bool describes_events;
     nc_shape *all;
 };
@@ -96,8 +100,10 @@ bool nc_is_v8_profile(nc_bytes track_event);
 
 NC_INLINE uint64_t nc_slot_value(const nc_slot *slot, const uint8_t *frame) {
     const uint8_t *at = frame + slot->at;
-    return nc_extract(nc_load64(at), slot->bits) | (uint64_t)(at[8] & slot->ninth) << 56 |
-           (uint64_t)(at[9] & slot->tenth) << 63;
+    uint64_t value = nc_extract(nc_load64(at), slot->bits);
+    if (NC_UNLIKELY(slot->size > 8))
+        value |= (uint64_t)(at[8] & 0x7f) << 56 | (uint64_t)(slot->size > 9 ? at[9] : 0) << 63;
+    return value;
 }
 
 NC_INLINE nc_bytes nc_stretch_of(nc_stretch stretch, const uint8_t *frame) {

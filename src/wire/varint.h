@@ -67,7 +67,7 @@ NC_INLINE const uint8_t *nc_read_varint(const uint8_t *at, const uint8_t *end, u
 }
 
 NC_INLINE unsigned nc_varint_size(uint64_t value) {
-    return (unsigned)((63 ^ __builtin_clzll(value | 1)) * 9 + 73) / 64;
+    return (unsigned)(640 - 9 * __builtin_clzll(value | 1)) / 64;
 }
 
 /* May scribble on all NC_VARINT_MAX bytes. `size` is nc_varint_size(value). */
