@@ -48,6 +48,19 @@ void nc_put_real(nc_buffer *out, double value) {
         nc_put_integer(out, (int64_t)value);
         return;
     }
+    /* Dividing two exact integers rounds as reading their decimal would. */
+    double size = value < 0 ? -value : value;
+    int64_t millionths = size >= 0.001 && size < 1e9 ? (int64_t)(size * 1e6 + 0.5) : 0;
+    if ((double)millionths / 1e6 == size) {
+        nc_put(out, value < 0 ? NC_LITERAL("-") : NC_NO_BYTES);
+        nc_put_integer(out, millionths / 1000000);
+        uint8_t *point = out->at;
+        nc_put_integer(out, millionths % 1000000 + 1000000);
+        *point = '.';
+        while (out->at[-1] == '0')
+            out->at--;
+        return;
+    }
     char text[40];
     for (int digits = 15; digits <= 17; digits++) {
         (void)snprintf(text, sizeof text, "%.*g", digits, value);

@@ -248,7 +248,7 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     need_state_at(self, entry->sequence, entry->time);
     if (packet->has & NC_HAS(NC_TRACK_EVENT)) {
         nc_track_event event;
-        nc_read_track_event(&self->dictionary, entry->sequence, packet->payload, &event);
+        nc_read_track_event(&self->dictionary, entry->sequence, packet->payload, false, &event);
         survey_track_event(self, entry->sequence, &event, entry->time);
     } else {
         survey_payload_levels(self, entry);
@@ -259,7 +259,7 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
     nc_survey *self = (nc_survey *)consumer;
     nc_span span = NC_EMPTY_SPAN;
     for (const nc_plain *plain = run->packets; plain < run->packets + run->count; plain++) {
-        if (NC_UNLIKELY(!plain->shape->event.is_simple)) {
+        if (NC_UNLIKELY(!plain->shape->is_bare_event)) {
             nc_entry entry;
             nc_plain_to_entry(self->stage->timeline, plain, &entry);
             take_entry(consumer, &entry);
@@ -269,7 +269,7 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
         self->serial++;
         nc_span_add(&span, plain->time);
         need_state_at(self, plain->sequence, plain->time);
-        nc_read_simple_event(&self->dictionary, plain, false, &event);
+        nc_read_plain_event(&self->dictionary, plain, false, &event);
         survey_track_event(self, plain->sequence, &event, plain->time);
     }
     nc_span_merge(&self->extent.events, span);

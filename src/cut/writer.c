@@ -70,6 +70,20 @@ static void write_to_all(nc_writer *self, const nc_entry *entry, int home) {
                         piece);
 }
 
+/* How many items a bundle has, if none of them is wanted; they are then left unread. */
+static uint32_t count_if_outside(nc_writer *self, const nc_entry *entry) {
+    const nc_window *window = &self->plan.window;
+    nc_skim skim;
+    if (!nc_skim_bundle(self->stage->timeline, entry, &skim) ||
+        self->next_carried <= self->serial + skim.count ||
+        (skim.span.last >= window->bounds[0] &&
+         nc_piece_at(window, skim.span.first) < (int)window->pieces))
+        return 0;
+    self->items.all.count = 0;
+    self->items.layout = NULL;
+    return skim.count;
+}
+
 static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     nc_writer *self = (nc_writer *)consumer;
     const nc_packet *packet = &entry->frame.packet;
@@ -77,7 +91,8 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     self->serial++;
     nc_generation_of(&self->generations, self->stage->tables, entry);
     bool has_news = nc_dictionary_read(&self->dictionary, entry);
-    bool has_items = nc_read_items(&self->items, self->stage->timeline, entry);
+    uint32_t skipped = count_if_outside(self, entry);
+    bool has_items = skipped > 0 || nc_read_items(&self->items, self->stage->timeline, entry);
     nc_put_clock_packets(&self->rewriter, entry, nc_buffer_emptied(&self->edit));
     write_everywhere(self, nc_buffer_bytes(&self->edit));
 
@@ -92,7 +107,7 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
         (packet->has & NC_HAS(NC_FTRACE) && entry->outcome == NC_UNTIMED && !entry->is_skipped)) {
         nc_write_items(self, entry, &served);
     } else if (is_event) {
-        nc_read_track_event(&self->dictionary, entry->sequence, packet->payload, &event);
+        nc_read_track_event(&self->dictionary, entry->sequence, packet->payload, true, &event);
         write_track_event(self, entry, &event, home);
     } else if ((is_placed && starts_tracing(packet)) ||
                (entry->outcome == NC_UNTIMED && packet->payload_field && !entry->is_skipped &&
@@ -110,7 +125,7 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
         nc_carry_from(self, entry, is_event ? &event : NULL);
     if (is_event && event.phase == 'X')
         nc_write_complete_event(self, entry, &event);
-    self->serial += self->items.all.count;
+    self->serial += self->items.all.count + skipped;
 }
 
 /* Plain packets that go, as they are, to one piece. */
@@ -130,10 +145,12 @@ static void write_stretch(nc_writer *self, stretch same, const nc_plain *end) {
 
 /* True if nothing about the event needs changing or copying, and its totals have been advanced. */
 NC_INLINE bool passes_unchanged(nc_writer *self, const nc_plain *plain, int piece) {
-    if (NC_UNLIKELY(!plain->shape->event.is_simple || self->serial + 1 == self->next_carried))
+    if (NC_UNLIKELY(!plain->shape->is_bare_event || self->serial + 1 == self->next_carried))
         return false;
     nc_track_event event;
-    nc_read_simple_event(&self->dictionary, plain, true, &event);
+    nc_read_plain_event(&self->dictionary, plain, true, &event);
+    if (NC_UNLIKELY(event.phase == 'X'))
+        return false;
     uint32_t reader = nc_is_piece(&self->plan.window, piece) ? (uint32_t)piece + 1 : 0;
     for (size_t i = 0; i < event.delta_count; i++)
         if (NC_UNLIKELY(self->dictionary.totals.at[event.deltas[i].total].piece_plus_one != reader))

@@ -23,6 +23,13 @@ const nc_interned *nc_find_interned(const nc_dictionary *dictionary, uint32_t se
     return found && found->generation == dictionary->scopes.at[sequence].generation ? found : NULL;
 }
 
+static uint64_t iid_of(nc_bytes message) {
+    NC_EACH_FIELD (field, message)
+        if (field.number == Interned_iid_tag)
+            return field.value;
+    return 0;
+}
+
 /* The first definition of an iid holds until the sequence is cleared. */
 static bool intern(nc_dictionary *dictionary, uint32_t sequence, const nc_field *field) {
     nc_scope *scope = &dictionary->scopes.at[sequence];
@@ -31,7 +38,7 @@ static bool intern(nc_dictionary *dictionary, uint32_t sequence, const nc_field 
         return true;
     if (kind == dictionary->kind_count)
         dictionary->kinds[dictionary->kind_count++] = field->number;
-    uint64_t iid = nc_find_number(nc_contents(field), Interned_iid_tag);
+    uint64_t iid = iid_of(nc_contents(field));
     nc_interned *interned =
         NC_ENTRY(dictionary->arena, dictionary->interned, iid, sequence * NC_INTERNED_KINDS + kind);
     if (interned->generation == scope->generation)

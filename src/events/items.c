@@ -38,25 +38,22 @@ NC_INLINE nc_item *add_ftrace_item(bundle_reader *reader, nc_item_kind kind, int
     return item;
 }
 
-NC_INLINE void read_event(bundle_reader *reader, const nc_field *event) {
-    nc_bytes bytes = nc_contents(event), contents = nc_between(event->end, event->end);
-    uint64_t raw = 0, tid = 0;
-    uint32_t event_field = 0;
-    NC_EACH_FIELD (field, bytes) {
-        if (!nc_is_number(&field) && !event_field) {
-            event_field = field.number;
-            contents = nc_contents(&field);
-        } else if (field.number == FtraceEvent_timestamp_tag) {
-            raw = field.value;
-        } else if (field.number == FtraceEvent_pid_tag) {
-            tid = field.value;
-        }
-    }
-    nc_item *item = add_ftrace_item(reader, NC_FTRACE_ITEM, (int64_t)raw);
-    item->tid = (uint32_t)tid;
-    item->event_field = event_field;
-    item->whole = nc_whole(event);
-    item->contents = contents;
+NC_INLINE void read_event(bundle_reader *reader, const nc_field *field) {
+    nc_ftrace_event event;
+    nc_scan_ftrace_event(nc_contents(field), &event);
+    nc_item *item = add_ftrace_item(reader, NC_FTRACE_ITEM, (int64_t)event.timestamp);
+    item->tid = event.tid;
+    item->event_field = event.event_field;
+    item->whole = nc_whole(field);
+    item->contents = event.contents;
+}
+
+/* Returns how many values the column has. */
+NC_INLINE size_t read_column(nc_bytes packed, nc_item *first, size_t count, size_t column) {
+    size_t read = 0;
+    for (uint64_t value; read < count && nc_take_varint(&packed, &value); read++)
+        first[read].columns[column] = value;
+    return read;
 }
 
 static void read_compact(bundle_reader *reader, nc_bytes compact) {
@@ -76,16 +73,15 @@ static void read_compact(bundle_reader *reader, nc_bytes compact) {
             raw = nc_add_wrapping(raw, (int64_t)delta);
             add_ftrace_item(reader, list ? NC_WAKING_ITEM : NC_SWITCH_ITEM, raw)->has_flags = false;
         }
-        for (size_t column = 0; column < NC_COLUMNS; column++) {
-            uint32_t at = first;
-            packed = nc_bytes_of(&lists, fields[1 + column]);
-            for (; at < items->all.count &&
-                   nc_take_varint(&packed, &items->all.at[at].columns[column]);
-                 at++)
-                items->all.at[at].has_flags = column == NC_COLUMN_FLAGS;
+        size_t count = items->all.count - first;
+        for (size_t column = 0; count > 0 && column < NC_COLUMNS; column++) {
+            nc_item *own = &items->all.at[first];
+            size_t read = read_column(nc_bytes_of(&lists, fields[1 + column]), own, count, column);
+            for (size_t i = 0; column == NC_COLUMN_FLAGS && i < read; i++)
+                own[i].has_flags = true;
             /* The trace processor stops where the shortest list does. */
-            if (column != NC_COLUMN_FLAGS)
-                items->all.count = at;
+            for (size_t i = read; column != NC_COLUMN_FLAGS && i < count; i++)
+                own[i].time = NC_NO_TIME;
         }
     }
 }
@@ -171,6 +167,26 @@ static void read_messages(nc_items *items, nc_timeline *timeline, const nc_entry
                       .whole = nc_whole(&field),
                       .contents = nc_contents(&field)};
     }
+}
+
+bool nc_skim_bundle(nc_timeline *timeline, const nc_entry *entry, nc_skim *skim) {
+    const nc_packet *packet = &entry->frame.packet;
+    nc_clocks *clocks = &timeline->links.clocks;
+    if (packet->payload_field != TracePacket_ftrace_events_tag || packet->has & NC_HAS_TIMESTAMP ||
+        !entry->bundle.has_times)
+        return false;
+    uint32_t clock = nc_clocks_find(clocks, nc_clock_of_entry(entry, entry->bundle.clock));
+    nc_span raw = nc_scan_bundle_times(packet->payload, &skim->count);
+    /* The two ends stand for all only if one offset serves all. */
+    if (skim->count == 0 ||
+        nc_clocks_convert(clocks, clock, raw.first, &skim->span.first) != NC_CONVERTED ||
+        skim->span.first <= 0 || !nc_is_in_range(&clocks->clocks.at[clock].cached, raw.first) ||
+        clocks->clocks.at[clock].cached.epoch != clocks->epoch ||
+        !nc_is_in_range(&clocks->clocks.at[clock].cached, raw.last))
+        return false;
+    skim->span = (nc_span){nc_shift(timeline, skim->span.first),
+                           nc_shift(timeline, raw.last + clocks->clocks.at[clock].cached.offset)};
+    return true;
 }
 
 bool nc_read_items(nc_items *items, nc_timeline *timeline, const nc_entry *entry) {

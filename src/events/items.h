@@ -58,6 +58,15 @@ typedef struct {
 /* Fills in the packet's items, and is false if it has none. */
 bool nc_read_items(nc_items *items, nc_timeline *timeline, const nc_entry *entry);
 
+typedef struct {
+    nc_span span;
+    uint32_t count;
+} nc_skim;
+
+/* The span and number of an ftrace bundle's items, at a fraction of the cost of reading them.
+ * False if the packet is anything else, or if it takes nc_read_items() to tell. */
+bool nc_skim_bundle(nc_timeline *timeline, const nc_entry *entry, nc_skim *skim);
+
 NC_INLINE nc_bytes nc_comm_of(const nc_items *items, const nc_item *item) {
     uint64_t index = item->columns[NC_COLUMN_COMM];
     return index < items->comms.count ? items->comms.at[index] : NC_NO_BYTES;

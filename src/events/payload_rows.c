@@ -27,7 +27,7 @@ static nc_bytes string_or_nothing(const char *text) {
     return text ? nc_string(text) : NC_NO_BYTES;
 }
 
-static void set_thread(const nc_rows *rows, nc_row *row, int64_t tid) {
+NC_INLINE void set_thread(const nc_rows *rows, nc_row *row, int64_t tid) {
     const nc_thread *thread = nc_find_thread(&rows->dictionary, row->machine, tid);
     row->owner = (nc_owner){thread && thread->has_pid ? thread->pid : NC_NO_ID, tid};
 }

@@ -48,7 +48,8 @@ static void take_log_message(nc_rows *rows, uint32_t sequence, nc_bytes log, nc_
 
 static void take_track_event(nc_rows *rows, const nc_entry *entry, nc_row row) {
     nc_track_event event;
-    nc_read_track_event(&rows->dictionary, entry->sequence, entry->frame.packet.payload, &event);
+    nc_read_track_event(&rows->dictionary, entry->sequence, entry->frame.packet.payload, true,
+                        &event);
     nc_describe_event(rows, entry->sequence, &event, &row);
     if (event.type == NC_SLICE_BEGIN && event.phase == 'X' &&
         nc_multiply((int64_t)nc_find_number(event.legacy, LegacyEvent_duration_us_tag),

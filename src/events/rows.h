@@ -73,7 +73,7 @@ NC_INLINE void nc_rows_of_run(nc_rows *rows, const nc_run *run, nc_row_taker *ta
     nc_track_event event;
     for (const nc_plain *plain = run->packets; plain < run->packets + run->count; plain++) {
         if (NC_LIKELY(plain->shape->event.is_simple)) {
-            nc_read_simple_event(&rows->dictionary, plain, true, &event);
+            nc_read_plain_event(&rows->dictionary, plain, true, &event);
             nc_describe_event(rows, plain->sequence, &event, &row);
             row.time = plain->time;
             take(rows->context, &row);

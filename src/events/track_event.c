@@ -83,7 +83,7 @@ nc_owner nc_legacy_owner(nc_bytes legacy, nc_owner owner) {
 }
 
 void nc_read_track_event(nc_dictionary *dictionary, uint32_t sequence, nc_bytes bytes,
-                         nc_track_event *event) {
+                         bool wants_totals, nc_track_event *event) {
     const uint8_t *value_at = NULL;
     bool has_extras = false, has_real_extras = false;
     memset(event, 0, offsetof(nc_track_event, deltas));
@@ -127,6 +127,8 @@ void nc_read_track_event(nc_dictionary *dictionary, uint32_t sequence, nc_bytes 
     }
     if (event->legacy.size)
         read_legacy(event);
+    if (!wants_totals)
+        return;
     if (has_extras)
         add_extras(dictionary, sequence, bytes, false, event);
     if (has_real_extras)

@@ -31,16 +31,22 @@ typedef struct {
 
 /* Neither changes a total: nc_advance_totals() does. */
 void nc_read_track_event(nc_dictionary *dictionary, uint32_t sequence, nc_bytes bytes,
-                         nc_track_event *event);
+                         bool wants_totals, nc_track_event *event);
 
 void nc_find_default_totals(nc_dictionary *dictionary, uint32_t sequence);
 void nc_add_own_delta(nc_dictionary *dictionary, uint32_t sequence, const uint8_t *value_at,
                       nc_track_event *event);
 
-/* For a plain packet whose shape is simple. */
-NC_INLINE void nc_read_simple_event(nc_dictionary *dictionary, const nc_plain *plain,
-                                    bool wants_extras, nc_track_event *event) {
+/* For a plain packet that is a bare event. */
+NC_INLINE void nc_read_plain_event(nc_dictionary *dictionary, const nc_plain *plain,
+                                   bool wants_totals, nc_track_event *event) {
     const nc_event_shape *shape = &plain->shape->event;
+    if (NC_UNLIKELY(!shape->is_simple)) {
+        nc_read_track_event(dictionary, plain->sequence,
+                            nc_stretch_of(plain->shape->payload, plain->frame), wants_totals,
+                            event);
+        return;
+    }
     nc_scope *scope = &dictionary->scopes.at[plain->sequence];
     event->type = shape->type;
     event->phase = 0;
@@ -53,7 +59,7 @@ NC_INLINE void nc_read_simple_event(nc_dictionary *dictionary, const nc_plain *p
         nc_extract(nc_load64(plain->frame + shape->name_iid.at), shape->name_iid.bits);
     event->name = nc_stretch_of(shape->name, plain->frame);
     event->legacy.size = event->log.size = 0;
-    if (wants_extras && shape->counter_count > 0) {
+    if (wants_totals && shape->counter_count > 0) {
         if (NC_UNLIKELY(scope->totals_at != dictionary->version + 1))
             nc_find_default_totals(dictionary, plain->sequence);
         for (size_t i = 0; i < shape->counter_count; i++)
@@ -64,8 +70,11 @@ NC_INLINE void nc_read_simple_event(nc_dictionary *dictionary, const nc_plain *p
                                plain->frame + shape->counters[i].at};
     }
     if (NC_UNLIKELY(event->type == NC_COUNTER)) {
-        event->value = nc_slot_value(&shape->value, plain->frame);
-        nc_add_own_delta(dictionary, plain->sequence, plain->frame + shape->value.at, event);
+        event->is_real = shape->is_real;
+        event->value = shape->is_real ? nc_load64(plain->frame + shape->value.at)
+                                      : nc_slot_value(&shape->value, plain->frame);
+        if (wants_totals)
+            nc_add_own_delta(dictionary, plain->sequence, plain->frame + shape->value.at, event);
     }
 }
 

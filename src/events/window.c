@@ -103,6 +103,11 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
 
 static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     finder *self = (finder *)consumer;
+    nc_skim skim;
+    if (nc_skim_bundle(self->stage->timeline, entry, &skim)) {
+        nc_span_merge(&self->extent.events, skim.span);
+        return;
+    }
     nc_read_items(&self->items, self->stage->timeline, entry);
     nc_extent_add_entry(&self->extent, entry, &self->items);
 }

@@ -35,12 +35,16 @@ static void merge(nc_strip_kind kind, nc_cell *into, const nc_cell *later) {
 
 void nc_buckets_add(nc_buckets *buckets, nc_cell cell) {
     uint32_t count = buckets->cells.count;
-    uint32_t index = nc_map_intern(buckets->arena, &buckets->cells.keys, (uint64_t)cell.bucket,
-                                   cell.strip, count);
+    nc_strip *strip = &buckets->strips.at[cell.strip];
+    uint32_t index = strip->latest_cell;
+    if (index >= count || buckets->cells.at[index].bucket != cell.bucket ||
+        buckets->cells.at[index].strip != cell.strip)
+        index = strip->latest_cell = nc_map_intern(buckets->arena, &buckets->cells.keys,
+                                                   (uint64_t)cell.bucket, cell.strip, count);
     if (index == count)
         *NC_PUSH(buckets->arena, buckets->cells) = cell;
     else
-        merge(buckets->strips.at[cell.strip].kind, &buckets->cells.at[index], &cell);
+        merge(strip->kind, &buckets->cells.at[index], &cell);
 }
 
 static void widen(nc_buckets *buckets, unsigned doublings) {

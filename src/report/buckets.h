@@ -26,6 +26,7 @@ typedef struct {
     int64_t id;    /* A process's or a thread's. */
     int64_t total; /* Nanoseconds on the CPU, or events. */
     nc_blob name;
+    uint32_t latest_cell;            /* A guess at the next one to be added to. */
     uint32_t first_cell, cell_count; /* Once the cells are sorted. */
 } nc_strip;
 

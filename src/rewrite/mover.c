@@ -115,7 +115,10 @@ static int64_t move_delta(nc_mover *mover, const nc_place *place, siblings *othe
     if (others->list != place)
         *others = (siblings){.message = others->message, .list = place};
     int64_t time = others->sum_in = nc_add_wrapping(others->sum_in, delta);
-    move_time(mover, place, others->message, &time);
+    if (place->clock == NC_ON_BUNDLE_CLOCK && mover->only_shifts_bundle)
+        time = nc_shift(mover->timeline, time);
+    else
+        move_time(mover, place, others->message, &time);
     delta = nc_subtract_wrapping(time, others->sum_out);
     others->sum_out = time;
     return delta;
@@ -164,15 +167,16 @@ static void move_packed(nc_mover *mover, const nc_place *place, siblings *others
                         const nc_field *field) {
     nc_bytes packed = nc_contents(field);
     nc_nest nest = nc_reopen(mover->out, field);
-    const uint8_t *start = packed.data;
+    const uint8_t *copied = packed.data, *start = copied;
     for (uint64_t read; nc_take_varint(&packed, &read); start = packed.data) {
         int64_t value = (int64_t)read;
-        if (move_value(mover, place, others, &value) == MOVES && value != (int64_t)read)
-            nc_put_varint(mover->out, (uint64_t)value);
-        else
-            nc_put(mover->out, nc_between(start, packed.data));
+        if (move_value(mover, place, others, &value) != MOVES || value == (int64_t)read)
+            continue;
+        nc_put(mover->out, nc_between(copied, start));
+        nc_put_varint(mover->out, (uint64_t)value);
+        copied = packed.data;
     }
-    nc_put(mover->out, packed);
+    nc_put(mover->out, nc_between(copied, field->end));
     nc_close(mover->out, nest);
 }
 
@@ -181,16 +185,45 @@ static bool may_be_packed(const nc_place *place) {
            place->path[0] == TracePacket_statsd_atom_tag;
 }
 
+/* Most of an Android trace is ftrace events whose one time keeps its width when it moves. Such an
+ * event needs no new length, and is copied with its neighbours. False if this is not one. */
+NC_INLINE bool move_usual_event(nc_mover *mover, const nc_place_node *node, const nc_field *field,
+                                const uint8_t **copied) {
+    nc_ftrace_event event;
+    nc_scan_ftrace_event(nc_contents(field), &event);
+    if (event.stamp_width == 0 || event.stamp_width > 8 || nc_place_child(node, event.event_field))
+        return false;
+    int64_t time = (int64_t)event.timestamp;
+    if (mover->only_shifts_bundle)
+        time = nc_shift(mover->timeline, time);
+    else if (move_time(mover, nc_place_child(node, FtraceEvent_timestamp_tag)->place, NC_NO_BYTES,
+                       &time) != MOVES)
+        return true;
+    if (time == (int64_t)event.timestamp)
+        return true;
+    if (nc_varint_size((uint64_t)time) != event.stamp_width)
+        return false;
+    const uint8_t *stamp = nc_contents(field).data + 1;
+    nc_put(mover->out, nc_between(*copied, stamp));
+    nc_put_varint(mover->out, (uint64_t)time);
+    *copied = stamp + event.stamp_width;
+    return true;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than NC_PLACE_DEPTH. */
 void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field *parent) {
     nc_buffer *out = mover->out;
     siblings others = {.message = nc_contents(parent)};
     const uint8_t *copied = others.message.data, *parsed = copied;
+    const nc_place_node *bundle =
+        nc_place_child(mover->timeline->places, TracePacket_ftrace_events_tag);
+    const nc_place_node *events =
+        node == bundle ? nc_place_child(node, FtraceBundle_event_tag) : NULL;
     nc_nest nest = nc_reopen(out, parent);
     NC_EACH_FIELD (field, nc_contents(parent)) {
         const nc_place_node *child = nc_place_child(node, field.number);
         parsed = field.end;
-        if (!child)
+        if (!child || (child == events && move_usual_event(mover, child, &field, &copied)))
             continue;
         const nc_place *place = child->place;
         int64_t value = (int64_t)field.value;

@@ -10,7 +10,8 @@ typedef struct {
     nc_buffer *out;
     uint32_t output_clock;
 
-    bool converts_bundle; /* From its own clock to BOOTTIME. */
+    bool converts_bundle;    /* From its own clock to BOOTTIME. */
+    bool only_shifts_bundle; /* It is on the host's output clock already. */
     bool removes_pair;
     bool has_failed;        /* A converted ftrace time fell before zero. */
     int64_t first_delta_us; /* Added to the first delta of a list of samples. */

@@ -142,7 +142,9 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
                       nc_buffer *out) {
     nc_timeline *timeline = rewriter->stage->timeline;
     const nc_packet *packet = &entry->frame.packet;
-    nc_mover mover = {timeline, entry, out, nc_output_clock(timeline), false, false, false, 0};
+    nc_mover mover = {timeline, entry, out, nc_output_clock(timeline),
+                      .only_shifts_bundle = entry->machine == NC_HOST &&
+                                            entry->bundle.clock == nc_output_clock(timeline)};
     bool moves = nc_moves_payloads(timeline, entry), bundle = moves_bundle(timeline, entry);
     if (moves)
         note_unmovable(timeline, entry);

@@ -79,7 +79,14 @@ static void describe_event_field(shape_draft *draft, const nc_field *field) {
         break;
     case TrackEvent_name_iid_tag: event->name_iid = slot_of(draft, field); break;
     case TrackEvent_track_uuid_tag: event->track = slot_of(draft, field); break;
-    case TrackEvent_counter_value_tag: event->value = slot_of(draft, field); break;
+    case TrackEvent_counter_value_tag:
+    case TrackEvent_double_counter_value_tag:
+        event->is_real = field->number == TrackEvent_double_counter_value_tag;
+        event->is_simple &= field->type == (event->is_real ? NC_FIXED64 : NC_VARINT);
+        event->value = field->type == NC_VARINT
+                           ? slot_of(draft, field)
+                           : (nc_slot){0, stretch(draft, field->head, field->end).at, 8};
+        break;
     case TrackEvent_name_tag:
         event->name = stretch(draft, nc_contents(field).data, field->end);
         break;
@@ -92,7 +99,6 @@ static void describe_event_field(shape_draft *draft, const nc_field *field) {
     case TrackEvent_instruction_count_delta_tag:
     case TrackEvent_log_message_tag:
     case TrackEvent_extra_counter_track_uuids_tag:
-    case TrackEvent_double_counter_value_tag:
     case TrackEvent_extra_double_counter_track_uuids_tag:
     case TrackEvent_extra_double_counter_values_tag: event->is_simple = false; break;
     default: break;
@@ -207,8 +213,9 @@ void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_en
     draft.shape.size = (uint16_t)entry->frame.bytes.size;
     draft.shape.needs_state = packet->has & NC_NEEDS_STATE;
     const nc_event_shape *event = &draft.shape.event;
-    draft.shape.event.is_simple &= !(packet->has & NC_HAS(NC_INTERNED)) &&
-                                   event->name_iid.size <= 8 &&
+    draft.shape.is_bare_event =
+        (packet->has & (NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_INTERNED))) == NC_HAS(NC_TRACK_EVENT);
+    draft.shape.event.is_simple &= draft.shape.is_bare_event && event->name_iid.size <= 8 &&
                                    (event->type != COUNTER_TYPE || event->value.size > 0);
     draft.shape.payload_field = packet->payload_field;
     draft.shape.payload = stretch(&draft, packet->payload.data, nc_end(packet->payload));

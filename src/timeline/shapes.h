@@ -27,10 +27,10 @@ typedef struct {
 
 enum { NC_SHAPE_COUNTERS = 2 };
 
-/* Where a track event's fields are. Not `is_simple` if it has others that matter, or interned data.
+/* Where a track event's fields are. Not `is_simple` if it has others  that matter.
  */
 typedef struct {
-    bool is_simple;
+    bool is_simple, is_real;
     uint8_t type, counter_count;
     nc_stretch name;
     nc_slot name_iid, track, value, counters[NC_SHAPE_COUNTERS];
@@ -45,6 +45,7 @@ typedef struct {
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     nc_stretch kept[3]; /* Up to the timestamp's value, after it, and after a label further on. */
     bool needs_state;
+    bool is_bare_event; /* A track event, with no interned data beside it. */
     uint32_t label, payload_field;
     nc_stretch payload;
     nc_event_shape event;

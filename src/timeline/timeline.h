@@ -166,7 +166,10 @@ int64_t nc_shift_reading(nc_timeline *timeline, int64_t reading);
 
 /* A time of 0 stays 0. */
 NC_INLINE int64_t nc_shift(nc_timeline *timeline, int64_t time) {
-    return time == 0 || timeline->options->shift_ns == 0 ? time : nc_shift_reading(timeline, time);
+    int64_t shifted = nc_add_wrapping(time, timeline->options->shift_ns);
+    return NC_LIKELY(time > 0 && shifted >= 0) ? shifted
+           : time == 0                         ? 0
+                                               : nc_shift_reading(timeline, time);
 }
 
 /* Fails the job if what it has read shows the options to be impossible. */
