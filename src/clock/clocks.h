@@ -82,6 +82,7 @@ typedef enum {
     NC_SNAPSHOT_SCALED_TRACE_CLOCK,
     NC_SNAPSHOT_OVERFLOW,
     NC_SNAPSHOT_NO_SEQUENCE,
+    NC_SNAPSHOT_MALFORMED,
 } nc_verdict;
 
 typedef struct {

@@ -168,7 +168,7 @@ static size_t decode_zstd(nc_source *source, nc_bytes input) {
     if (error == ZSTD_error_frameParameter_windowTooLarge || error == ZSTD_error_memory_allocation)
         nc_fail_limit(source->faults, source->decoder->window_limit,
                       "bytes for a zstd file's window; pipe it through zstd -d --long=31");
-    take_input(source, in.pos);
+    take_input(source, error == ZSTD_error_no_error ? in.pos : in.size);
     if (error != ZSTD_error_no_error)
         fail_member(source, "the zstd data is corrupt");
     else if (source->zstd_wants == 0)

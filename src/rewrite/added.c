@@ -22,7 +22,8 @@ static void announce(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *ou
                          options->start.origin != NORMCLOCK_OPEN ||
                          options->end.origin != NORMCLOCK_OPEN || options->split_ns > 0;
     if (!may_be_needed || nc_output_clock(timeline) == NC_BOOTTIME ||
-        (packet->has & NC_HAS(NC_SNAPSHOT) && !(packet->has & NC_HAS(NC_DEFAULTS))))
+        (packet->has & NC_HAS(NC_SNAPSHOT) && !nc_is_invalid(entry->addition) &&
+         !(packet->has & NC_HAS(NC_DEFAULTS))))
         return;
     nc_nest nest = nc_open_added_packet(out, packet);
     nc_put_snapshot(out, NULL, 0, nc_output_clock(timeline));

@@ -132,6 +132,7 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
     nc_snapshot *snapshot = &timeline->snapshot;
     if (!nc_decode_snapshot(timeline->faults, packet->part[NC_SNAPSHOT], snapshot)) {
         nc_note(timeline->faults, NC_INVALID_SNAPSHOT, "its fields are malformed");
+        entry->addition.verdict = NC_SNAPSHOT_MALFORMED;
         return;
     }
     uint32_t named = default_clock_of(snapshot), before = timeline->trace_clock;

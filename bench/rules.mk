@@ -1,0 +1,19 @@
+BENCH_SIZES ?= 10000 200000000 2000000000
+BENCH_SUPPORT := $(call objects,fuzz/support/protobuf.c)
+PEER_SUPPORT := $(call objects,bench/peer.c) $(BENCH_SUPPORT) $(LIBRARY_OBJECTS)
+
+$(BUILD)/bench/%: $(BUILD)/objects/bench/%.o $(BENCH_SUPPORT)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(NANOPB) $(LIBS) -o $@
+
+$(BUILD)/bench/library: $(LIBRARY_OBJECTS)
+$(BUILD)/bench/peer_nanopb: $(PEER_SUPPORT) $(GENERATED)/trace.pb.o
+
+$(BUILD)/bench/peer_protobuf: bench/peer_protobuf.cc $(PEER_SUPPORT)
+	@mkdir -p $(BUILD)/protobuf $(@D)
+	protoc -I proto --cpp_out=$(BUILD)/protobuf proto/*.proto
+	$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/*.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
+
+.PHONY: bench
+bench: all $(addprefix $(BUILD)/bench/,generate library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES adds files
+	$(PYTHON) -B bench/run.py --build $(BUILD) --sizes $(BENCH_SIZES) -- $(TRACES)

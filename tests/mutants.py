@@ -1,0 +1,51 @@
+"""Plants one bug at a time in a copy of the source, and requires a fuzz oracle to catch it."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# The file, the right text, the wrong text, and the target that must notice.
+MUTANTS = [
+    ("clock/convert.c", "middle, column) <= ns", "middle, column) < ns", "converter"),
+    ("clock/snapshots.c", "if (series->shared)", "if (false)", "converter"),
+    ("clock/routes.c", "link < clock->link", "link > clock->link", "converter"),
+    ("timeline/run_loop.h", "cached->total = path.total;", "", "times"),
+    ("timeline/admit.c", "clock->gap != clocks->gap", "false", "times"),
+    ("timeline/shapes.c", "fix(draft, fixed_end, field->end, 0x80);", ";", "scanner"),
+    ("rewrite/mover.c", "others->sum_out = time;", "", "times"),
+    ("rewrite/legacy.c", "if (missing != 0)", "if (false)", "list"),
+    ("rewrite/mover.c", "return nc_subtract_wrapping(ns, offset);", "return ns;", "filter"),
+    ("rewrite/legacy.c", "written->moved_us = move_us;", "written->moved_us = 0;", "shift"),
+    ("cut/totals.c", "+ (uint64_t)missed;", ";", "cut"),
+]
+
+
+def survives(copy: Path, target: str) -> bool:
+    subprocess.run(["make", "-s", "-j4", "-C", copy, "CFLAGS=-O1 -w", f"build/replay/{target}"], check=True)
+    return not subprocess.run([copy / "build/replay" / target, "300"], capture_output=True).returncode
+
+
+def main() -> int:
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "copy"
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("build", ".git"))
+        for name, right, wrong, target in MUTANTS:
+            path = copy / "src" / name
+            original = path.read_text()
+            if right not in original or not survives(copy, target):
+                sys.exit(f"{name} no longer has '{right}', or the {target} target fails without a bug")
+            path.write_text(original.replace(right, wrong, 1))
+            is_missed = survives(copy, target)
+            path.write_text(original)
+            print(f"{'MISSED' if is_missed else 'caught'} by {target}: {name}: {right} -> {wrong or 'nothing'}")
+            missed += is_missed
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

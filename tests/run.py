@@ -1,0 +1,45 @@
+"""Runs every test and counts them: run.py FOLDER_OF_REPLAYERS"""
+
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from harness import BUILD, EMULATOR, ROOT
+
+RANDOM_INPUTS = 20 if EMULATOR else 150
+
+
+def unit_tests() -> tuple[int, int]:
+    done = subprocess.run([*EMULATOR, BUILD / "tests/unit"], capture_output=True, text=True)
+    passed = len(re.findall(r"\[ +OK \]", done.stdout))
+    if done.returncode:
+        print(done.stdout, done.stderr)
+    return passed, len(re.findall(r"\[ RUN", done.stdout)) - passed or int(done.returncode != 0)
+
+
+def property_tests(folder: Path) -> tuple[int, int]:
+    seeds = sorted((BUILD / "seeds").iterdir())
+    targets = [source.stem for source in sorted(ROOT.glob("fuzz/*.c"))]
+    running = [subprocess.Popen([*EMULATOR, folder / name, str(RANDOM_INPUTS), *seeds]) for name in targets]
+    failed = [name for name, process in zip(targets, running) if process.wait()]
+    for name in failed:
+        print(f"FAIL: the {name} fuzz target, on the corpus or a seeded input")
+    return len(targets) - len(failed), len(failed)
+
+
+def main() -> int:
+    counts = [unit_tests(), property_tests(Path(sys.argv[1]))]
+    result = unittest.TextTestRunner(stream=sys.stdout).run(unittest.defaultTestLoader.discover(str(ROOT / "tests")))
+    for test, reason in result.skipped:
+        print(f"skipped {test.id()}: {reason}")
+    broken = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
+    counts.append((result.testsRun - len(broken) - len(result.skipped), len(broken)))
+    passed, failed = map(sum, zip(*counts))
+    print(f"{passed} passed, {failed} failed")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,181 @@
+"""Files, pipes, signals and failing system calls."""
+
+import gzip
+import itertools
+import os
+import pty
+import select
+import signal
+import stat
+import subprocess
+import time
+
+import notation
+from harness import BOOT, BUILD, COMMAND, Test, case, generated, native_only, times
+
+SMALL = case("incremental-microseconds")
+
+
+def waiting_trace():
+    late = notation.trace("6{1{1:6 2:1000} 1{1:200 2:0}} 10:900")
+    return notation.trace("8:5 58:200 10:900 11{9:3}") + generated("sdk", 700000) + late
+
+
+@native_only
+class FailingCalls(Test):
+    def attempt(self, fault, *arguments, data=b""):
+        environment = {**os.environ, "LD_PRELOAD": str(BUILD / "tests/faults.so"), "FAULT": fault}
+        return subprocess.run([*COMMAND, *arguments], input=data, capture_output=True, cwd=self.folder, env=environment)
+
+    def test_every_nth_call_can_fail_and_the_old_output_survives(self):
+        trace = waiting_trace()
+        self.write("in", trace)
+        for call, arguments in itertools.product(["read", "write", "close", "rename"], [["in"], [], ["-zgzip"], ["--start=1ms"]]):
+            self.run_on(trace, "-oout", *arguments)
+            expected = (self.folder / "out").read_bytes()
+            for n in itertools.count(1):
+                old = self.write("out", b"old")
+                done = self.attempt(f"{call} {n}", "-oout", *arguments, data=trace)
+                self.assertEqual(self.names(), ["in", "out"])
+                self.assertEqual((done.returncode, old.read_bytes()) if done.returncode else (0, old.read_bytes()),
+                                 (1, b"old") if done.returncode else (0, expected), (call, n, arguments))
+                if b"injected" not in done.stderr:
+                    self.assertTrue(n > 1 and done.returncode == 0)
+                    break
+                if call in ("read", "write"):
+                    self.assertRegex(done.stderr.decode(), "normclock: .*(Input/output error|No space left)")
+
+    def test_a_split_is_undone_if_any_piece_cannot_be_put_in_place(self):
+        trace = notation.trace("".join(f"8:{n} 10:1 11{{9:3}}\n" for n in (10, 20, 30)))
+        for n in range(1, 6):
+            old = self.write("p1", b"old")
+            self.assertEqual(self.attempt(f"rename {n}", "--split=10", "-op%d", data=trace).returncode, 1)
+            self.assertEqual((self.names(), old.read_bytes()), (["p1"], b"old"))
+
+    def test_short_and_interrupted_calls_change_nothing(self):
+        trace = waiting_trace()
+        for fault, arguments in itertools.product(["short", "eintr", "eagain"], [[], ["-zzstd"]]):
+            done = self.attempt(fault, "-q", *arguments, data=trace)
+            self.assertEqual((done.returncode, done.stdout), (0, self.run_on(trace, *arguments)), fault)
+
+
+class Files(Test):
+    def test_a_full_disk(self):
+        with open("/dev/full", "wb") as full:
+            self.run_on(SMALL, stdout=full, status=1, says="standard output: No space left")
+        self.run_on(waiting_trace(), env={"TMPDIR": "/nonexistent"}, status=1, says="cannot be spooled in /nonexistent.*TMPDIR")
+
+    def test_a_trace_that_needs_no_look_ahead_needs_no_spool(self):
+        self.run_on(generated("chrome", 2_000_000), env={"TMPDIR": "/nonexistent"})
+
+    def test_the_input_is_never_the_output(self):
+        trace = self.write("in", SMALL)
+        os.symlink("in", self.folder / "link")
+        os.link(trace, self.folder / "hard")
+        for name in ("in", "link", "hard"):
+            self.run_on(b"", "in", "-o", name, status=1, says="is the input")
+        with open(trace, "ab") as appended:
+            self.run_on(b"", "in", stdout=appended, status=1, says="is the input file")
+        self.assertEqual(trace.read_bytes(), SMALL)
+
+    def test_a_link_is_followed_and_a_device_is_written_in_place(self):
+        os.mkdir(self.folder / "sub")
+        os.symlink("../target", self.folder / "sub/link")
+        self.run_on(SMALL, "-osub/link")
+        self.assertTrue((self.folder / "sub/link").is_symlink())
+        self.assertEqual((self.folder / "target").read_bytes(), self.run_on(SMALL, "-o/dev/stdout"))
+        os.mkfifo(self.folder / "fifo")
+        reader = os.open(self.folder / "fifo", os.O_RDONLY | os.O_NONBLOCK)
+        self.run_on(SMALL, "-ofifo")
+        self.assertEqual(os.read(reader, 9999), self.run_on(SMALL))
+        os.close(reader)
+        self.run_on(SMALL, "-osub", status=1, says="Is a directory")
+
+    def test_the_output_is_no_more_readable_than_the_input(self):
+        for mode, expected in [(0o600, 0o600), (0o640, 0o640), (0o777, 0o644)]:
+            self.write("in", SMALL).chmod(mode)
+            self.run_on(b"", "in", f"-o{mode}", umask=0o022)
+            self.assertEqual(stat.S_IMODE((self.folder / str(mode)).stat().st_mode), expected)
+
+    def test_standard_input_is_read_from_where_it_stands(self):
+        trace = waiting_trace() + generated("sdk", 5_000_000)
+        with open(self.write("in", b"junk" + trace), "rb", buffering=0) as file:
+            file.seek(4)
+            self.assertEqual(self.run_on(None, stdin=file), self.run_on(trace))
+
+    def test_a_file_s_name_cannot_command_the_terminal(self):
+        self.run_on(b"", "a\x1b[2Jb", status=1, says=r"a\\x1b\[2Jb: No such file")
+
+    def test_compression(self):
+        trace = generated("chrome", 5_000_000)
+        plain = self.run_on(trace)
+        for codec, suffix in [("gzip", ".gz"), ("zstd", ".zst")]:
+            packed = self.run_on(trace, "-z", codec.upper())
+            self.assertEqual(subprocess.run([codec, "-d"], input=packed, capture_output=True, check=True).stdout, plain)
+            self.assertEqual(self.run_on(trace, "-z", codec, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])), packed)
+            self.run_on(trace, "-oout" + suffix)
+            self.assertEqual((self.folder / ("out" + suffix)).read_bytes(), packed)
+        self.assertEqual(gzip.decompress(self.run_on(b"", "-zgzip")), b"")
+        self.run_on(trace, "-znone", "-oout.gz")
+        self.assertEqual((self.folder / "out.gz").read_bytes(), plain)
+
+    def test_quiet_and_verbose(self):
+        self.run_on(case("clock-never-snapshotted"), "-q", status=2)
+        self.assertEqual(self.said, "")
+        self.run_on(case("ring-buffer-lost-the-start"), "-v", says="(?s)2 packets lost.*\n.*5 packets on boottime, 2 lost")
+        self.assertEqual(self.said.count("\n"), 2)
+
+
+class Live(Test):
+    def start(self, *arguments, **options):
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        process = subprocess.Popen([*COMMAND, *arguments], cwd=self.folder, bufsize=0, **options)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def read_soon(self, file):
+        self.assertTrue(select.select([file], [], [], 30)[0])
+        return os.read(file if isinstance(file, int) else file.fileno(), 1 << 16)
+
+    def test_output_follows_input_at_once(self):
+        process = self.start()
+        process.stdin.write(notation.trace(BOOT + "8:1000000001 58:3 10:2 11{9:3}"))
+        self.assertEqual(times(self.read_soon(process.stdout)), [5000000001])
+        process.stdin.write(notation.trace("8:7 58:200 10:2 11{9:3}"))
+        self.assertIn(b"waiting", self.read_soon(process.stderr))
+
+    def test_a_signal_leaves_nothing_behind(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.write("out", b"old")
+            process = self.start("-oout", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+            process.stdin.write(generated("sdk", 2_000_000))
+            self.assertEqual(len(self.names()), 2)
+            process.send_signal(number)
+            self.assertEqual(process.wait(), -number)
+            self.assertEqual((self.names(), (self.folder / "out").read_bytes()), (["out"], b"old"))
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        self.write("in", generated("chrome", 8_000_000))
+        for arguments in (["--list"], ["-zgzip", "--list"]):
+            process = self.start("in", *arguments)
+            self.read_soon(process.stdout)
+            process.stdout.close()
+            self.assertEqual((process.wait(), process.stderr.read()), (-signal.SIGPIPE, b""))
+
+    def test_a_file_that_shrinks(self):
+        process = self.start(self.write("in", generated("chrome", 12_000_000)), "--list")
+        self.read_soon(process.stdout)
+        os.truncate(self.folder / "in", 0)
+        self.assertIn(b"shrank", process.communicate()[1])
+        self.assertEqual(process.returncode, 1)
+
+    def test_a_terminal_gets_progress_and_no_binary(self):
+        outer, inner = pty.openpty()
+        self.addCleanup(os.close, outer)
+        self.addCleanup(os.close, inner)
+        self.run_on(SMALL, stdout=inner, status=1, says="not written to a terminal")
+        process = self.start(self.write("in", generated("chrome", 12_000_000)), stderr=inner)
+        time.sleep(1)
+        process.communicate()
+        self.assertRegex(self.read_soon(outer).decode(), r"MB/s, \d+%, \d+ s left")

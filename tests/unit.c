@@ -1,0 +1,246 @@
+/* The library through its public header, and the parts that no trace shows from outside. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "clock/clocks.h"
+#include "fuzz/support/support.h"
+
+/* Replaces the C library's allocator, for every library in the process, with one that counts. */
+static size_t allocations;
+
+#pragma GCC visibility push(default)
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+void *malloc(size_t size) {
+    static _Alignas(max_align_t) uint8_t heap[512 << 20];
+    static size_t used;
+    size_t whole = (size + 2 * sizeof(max_align_t) - 1) / sizeof(max_align_t) * sizeof(max_align_t);
+    REQUIRE(whole < sizeof heap - used);
+    memcpy(heap + used, &size, sizeof size);
+    used += whole;
+    allocations++;
+    return heap + used - whole + sizeof(max_align_t);
+}
+
+void free(void *memory) {
+    (void)memory;
+}
+
+void *calloc(size_t count, size_t size) {
+    return realloc(NULL, count * size); /* The heap starts as zeros, and nothing is used twice. */
+}
+
+void *realloc(void *memory, size_t size) {
+    size_t old = 0;
+    void *volatile grown = malloc(size);
+    if (memory) {
+        memcpy(&old, (uint8_t *)memory - sizeof(max_align_t), sizeof old);
+        memcpy(grown, memory, old < size ? old : size);
+    }
+    return grown;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+#pragma GCC visibility pop
+
+static _Alignas(max_align_t) uint8_t workspace[64 << 20];
+
+static bool discard(void *context, unsigned piece, const void *data, size_t size) {
+    (void)piece, (void)data;
+    size_t *room = context;
+    if (room && *room < size)
+        return false;
+    if (room)
+        *room -= size;
+    return true;
+}
+
+static normclock *open_job(normclock_options options) {
+    options.write = discard;
+    normclock *job = normclock_open(&options, workspace, sizeof workspace);
+    assert_non_null(job);
+    return job;
+}
+
+static normclock_status push_all(normclock *job, view input) {
+    normclock_status status = NORMCLOCK_OK;
+    while (status <= NORMCLOCK_SEEK) {
+        size_t at = (size_t)normclock_position(job), size = NC_MIN(input.size - at, 1000);
+        status = size ? normclock_push(job, input.data + at, size) : normclock_finish(job);
+    }
+    return status;
+}
+
+static bytes some_trace(void) {
+    static generated made;
+    uint8_t choices[4096];
+    uint64_t state = 7;
+    for (size_t i = 0; i < sizeof choices; i++)
+        choices[i] = (uint8_t)next_random(&state);
+    generate(&(view){choices, sizeof choices}, &made);
+    return made.trace;
+}
+
+static void nothing_is_allocated_after_set_up(void **state) {
+    (void)state;
+    bytes trace = some_trace(), packed = {0}, packet = {0}, contained = {0}, file = {0};
+    for (compression kind = GZIP; kind <= ZSTD; kind++) {
+        append_compressed(&packed, view_of(&trace), kind);
+        append_message(&packet, kind == ZSTD ? 133 : 50, &packed, false);
+        append_message(&contained, 1, &packet, false);
+    }
+    append_compressed(&file, view_of(&contained), GZIP);
+    append_compressed(&file, view_of(&contained), ZSTD);
+    for (int mode = 0; mode <= NORMCLOCK_REPORT + 1; mode++) {
+        normclock_options options = small_options();
+        options.format = mode > NORMCLOCK_REPORT ? NORMCLOCK_TRACE : (normclock_format)mode;
+        options.split_ns = mode > NORMCLOCK_REPORT ? NC_SECOND : 0;
+        options.clock = mode % 2 ? NC_REALTIME : 0;
+        size_t before = allocations;
+        normclock *job = open_job(options);
+        assert_int_equal(allocations, before + 1);
+        assert_int_equal(push_all(job, view_of(&file)), NORMCLOCK_DONE);
+        assert_int_equal(allocations, before + 1);
+        normclock_close(job);
+    }
+}
+
+static void errors_are_sticky_and_have_offsets(void **state) {
+    (void)state;
+    normclock *job = open_job(small_options());
+    assert_int_equal(normclock_push(job, "\x0a\x02\x50\x01\x00", 5), NORMCLOCK_DAMAGED);
+    assert_int_equal(normclock_error(job)->offset, 4);
+    assert_int_equal(normclock_push(job, "\x0a\x00", 2), NORMCLOCK_DAMAGED);
+    assert_int_equal(normclock_finish(job), NORMCLOCK_DAMAGED);
+    normclock_close(job);
+}
+
+static void a_failed_write_ends_the_job(void **state) {
+    (void)state;
+    bytes trace = some_trace();
+    for (size_t limit = 0; limit < trace.size / 2; limit += 997) {
+        size_t room = limit;
+        normclock_options options = small_options();
+        options.context = &room;
+        normclock *job = open_job(options);
+        assert_int_equal(push_all(job, view_of(&trace)), NORMCLOCK_WRITE_FAILED);
+        normclock_close(job);
+    }
+}
+
+static void misuse_is_refused(void **state) {
+    (void)state;
+    normclock_options options = small_options(), wrong[6];
+    assert_null(normclock_open(&options, workspace, normclock_workspace_size(&options) - 1));
+    assert_null(normclock_open(&options, workspace + 1, sizeof workspace - 1));
+    for (size_t i = 0; i < NC_COUNT(wrong); i++)
+        wrong[i] = options;
+    wrong[0].clock = 64;
+    wrong[1].split_ns = -1;
+    wrong[2].assumption_count = 1;
+    wrong[3].format = (normclock_format)99;
+    wrong[4].format = NORMCLOCK_LIST_TSV, wrong[4].split_ns = 1;
+    wrong[5].format = NORMCLOCK_REPORT, wrong[5].end.origin = NORMCLOCK_LAST_EVENT;
+    for (size_t i = 0; i < NC_COUNT(wrong); i++) {
+        normclock *job = open_job(wrong[i]);
+        assert_int_equal(normclock_finish(job), NORMCLOCK_MISUSE);
+        assert_int_equal(normclock_summarize(job).packets, 0);
+        normclock_close(job);
+    }
+    normclock *job = open_job(options);
+    assert_int_equal(normclock_finish(job), NORMCLOCK_DONE);
+    assert_int_equal(normclock_push(job, "\x0a\x00", 2), NORMCLOCK_MISUSE);
+    normclock_close(job);
+    options.limits.packet_bytes = 1;
+    assert_int_equal(normclock_workspace_size(&options), 0);
+}
+
+static void a_full_table_is_a_limit(void **state) {
+    (void)state;
+    bytes trace = some_trace();
+    normclock_options options = small_options();
+    options.format = NORMCLOCK_LIST_TSV;
+    options.limits.table_bytes = 1000;
+    normclock *job = open_job(options);
+    assert_int_equal(push_all(job, view_of(&trace)), NORMCLOCK_LIMIT);
+    assert_string_equal(normclock_error(job)->text,
+                        "past the limit of 1000 bytes for names and tracks");
+    normclock_close(job);
+}
+
+static void offsets_go_past_four_gibibytes(void **state) {
+    (void)state;
+    static uint8_t frames[1 << 16] = {0x12, 0xfc, 0xff, 0x03};
+    normclock *job = open_job(small_options());
+    assert_int_equal(normclock_push(job, "\x0a\x02\x50\x01", 4), NORMCLOCK_OK);
+    for (int i = 0; i < 80000; i++)
+        assert_int_equal(normclock_push(job, frames, sizeof frames), NORMCLOCK_OK);
+    assert_int_equal(normclock_push(job, "\x00", 1), NORMCLOCK_DAMAGED);
+    assert_true(normclock_error(job)->offset == 4 + UINT64_C(80000) * sizeof frames);
+    normclock_close(job);
+}
+
+static uint32_t add_pair(nc_clocks *clocks, nc_clock_key from, uint32_t to, int64_t reading) {
+    nc_reading pair[] = {nc_plain_reading(from, 0),
+                         nc_plain_reading(nc_clock_on(NC_HOST, 0, to), reading)};
+    assert_false(nc_is_invalid(nc_clocks_add(clocks, pair, 2, NC_BOOTTIME)));
+    return nc_clocks_find(clocks, from);
+}
+
+static void a_snapshot_keeps_the_paths_that_it_does_not_change(void **state) {
+    (void)state;
+    nc_faults faults = {0};
+    nc_arena arena;
+    nc_clocks clocks;
+    int64_t time;
+    nc_arena_init(&arena, workspace, sizeof workspace, &faults, 0, "bytes");
+    nc_clocks_init(&clocks, &arena, 100, nc_clock_on(NC_HOST, 0, NC_BOOTTIME));
+    add_pair(&clocks, nc_clock_on(NC_HOST, 0, NC_MONOTONIC), NC_BOOTTIME, 100);
+    uint32_t own = add_pair(&clocks, nc_clock_on(NC_HOST, 1, 64), NC_MONOTONIC, 10);
+    assert_int_equal(nc_clocks_convert(&clocks, own, 1, &time), NC_CONVERTED);
+    for (int64_t round = 0; round < 3; round++) {
+        add_pair(&clocks, nc_clock_on(NC_HOST, 2, 64), NC_MONOTONIC, round);
+        add_pair(&clocks, nc_clock_on(NC_HOST, 0, 200), NC_BOOTTIME, round);
+    }
+    const nc_cached_path *path = &clocks.clocks.at[own].cached;
+    assert_true(path->epoch == clocks.epoch && nc_is_in_range(path, 1) && path->offset == 110);
+    add_pair(&clocks, nc_clock_on(NC_HOST, 0, NC_MONOTONIC), NC_BOOTTIME, 200);
+    assert_int_equal(nc_clocks_convert(&clocks, own, 1, &time), NC_CONVERTED);
+    assert_int_equal(time, 211);
+}
+
+static void numbers_and_dates_agree_with_the_c_library(void **state) {
+    (void)state;
+    uint64_t random = 1;
+    for (int i = 0; i < 20000; i++) {
+        int64_t value = (int64_t)next_random(&random) >> i % 64, ns = value < 0 ? ~value : value;
+        char expected[64], found[NC_INTEGER_ROOM];
+        (void)snprintf(expected, sizeof expected, "%" PRId64, value);
+        *nc_write_integer((uint8_t *)found, value) = '\0';
+        assert_string_equal(found, expected);
+        struct tm date;
+        size_t size = strftime(expected, sizeof expected, "%FT%T",
+                               gmtime_r(&(time_t){ns / NC_SECOND}, &date));
+        (void)snprintf(expected + size, sizeof expected - size, ".%09dZ", (int)(ns % NC_SECOND));
+        assert_string_equal(nc_utc(ns).text, expected);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_is_allocated_after_set_up),
+        cmocka_unit_test(errors_are_sticky_and_have_offsets),
+        cmocka_unit_test(a_failed_write_ends_the_job),
+        cmocka_unit_test(misuse_is_refused),
+        cmocka_unit_test(a_full_table_is_a_limit),
+        cmocka_unit_test(offsets_go_past_four_gibibytes),
+        cmocka_unit_test(a_snapshot_keeps_the_paths_that_it_does_not_change),
+        cmocka_unit_test(numbers_and_dates_agree_with_the_c_library),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
