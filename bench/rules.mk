@@ -7,12 +7,17 @@ $(BUILD)/bench/%: $(BUILD)/objects/bench/%.o $(BENCH_SUPPORT)
 	$(LINK) $^ $(NANOPB) $(LIBS) -o $@
 
 $(BUILD)/bench/library: $(LIBRARY_OBJECTS)
-$(BUILD)/bench/peer_nanopb: $(PEER_SUPPORT) $(GENERATED)/trace.pb.o
+$(BUILD)/bench/peer_nanopb: $(PEER_SUPPORT) $(GENERATED)/peer.pb.o
+$(call objects,bench/peer_nanopb.c) tidy/bench/peer_nanopb.c: $(GENERATED)/peer.pb.h
+
+$(GENERATED)/%.pb.h $(GENERATED)/%.pb.c: bench/%.proto bench/%.options
+	@mkdir -p $(@D)
+	nanopb_generator.py -q -I bench -D $(@D) $*.proto
 
 $(BUILD)/bench/peer_protobuf: bench/peer_protobuf.cc $(PEER_SUPPORT)
 	@mkdir -p $(BUILD)/protobuf $(@D)
-	protoc -I proto --cpp_out=$(BUILD)/protobuf proto/*.proto
-	$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/*.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
+	protoc -I bench --cpp_out=$(BUILD)/protobuf bench/peer.proto
+	$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/peer.pb.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
 
 .PHONY: bench
 bench: all $(addprefix $(BUILD)/bench/,generate library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES adds files

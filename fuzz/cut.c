@@ -3,7 +3,13 @@
  * slices that a sort of all the events shows to be open. */
 #include "fuzz/support/support.h"
 
-enum { MOST_ROWS = 16 * MOST_TRUTHS, THREADS = 2, FIRST_THREAD = 20 };
+enum {
+    MOST_ROWS = 16 * MOST_TRUTHS,
+    THREADS = 2,
+    FIRST_THREAD = 20,
+    BOOTTIME = 6,
+    LARGEST_JUMP = 1000
+};
 
 static int64_t time_of(view row) {
     return strtoll((const char *)row.data, NULL, 10);
@@ -60,17 +66,19 @@ static void require_like_the_whole(view whole, view piece, int64_t start, int64_
     static char expected[MOST_ROWS], found[MOST_ROWS];
     result listed = list(piece);
     view rows = view_of(&listed.output), row;
+    /* Ftrace on another clock than the trace's may have no reading at a bound. */
+    int64_t slack = listed.summary.trace_clock == BOOTTIME ? 0 : LARGEST_JUMP;
     bytes before = rows_between(whole, start, end), after = rows_between(rows, start, end);
     REQUIRE(equal(view_of(&before), view_of(&after)) && !listed.is_incomplete);
     for (int thread = FIRST_THREAD; thread < FIRST_THREAD + THREADS; thread++) {
         open_slices(whole, thread, start, expected);
         open_slices(rows, thread, start, found);
         REQUIRE(strcmp(expected, found) == 0);
-        open_slices(rows, thread, end, found);
+        open_slices(rows, thread, end + slack, found);
         REQUIRE(!*found);
     }
     for (next_line(&rows, &row); next_line(&rows, &row);)
-        REQUIRE(time_of(row) >= start && time_of(row) <= end);
+        REQUIRE(time_of(row) >= start - slack && time_of(row) <= end + slack);
     release(&before), release(&after), release_result(&listed);
 }
 

@@ -11,14 +11,27 @@ LEAST = {"lines": 95, "branches": 90}
 def main(build: Path) -> int:
     merged = build / "merged.profdata"
     subprocess.run(["llvm-profdata", "merge", "-o", merged, *build.glob("profiles/*")], check=True)
-    programs = [build / "normclock", *(f"-object={path}" for path in [build / "tests/unit", *build.glob("replay/*")])]
+    programs = [
+        build / "normclock",
+        *(f"-object={path}" for path in [build / "tests/unit", *build.glob("replay/*")]),
+    ]
     options = [f"-instr-profile={merged}", "-ignore-filename-regex=(src/cli|fuzz|tests|generated)/"]
-    shown = subprocess.run(["llvm-cov", "show", "-show-branches=count", *options, *map(str, programs)], capture_output=True, check=True)
+    shown = subprocess.run(
+        ["llvm-cov", "show", "-show-branches=count", *options, *map(str, programs)],
+        capture_output=True,
+        check=True,
+    )
     (build / "coverage.txt").write_bytes(shown.stdout)
-    exported = subprocess.run(["llvm-cov", "export", "-summary-only", *options, *map(str, programs)], capture_output=True, check=True)
+    exported = subprocess.run(
+        ["llvm-cov", "export", "-summary-only", *options, *map(str, programs)],
+        capture_output=True,
+        check=True,
+    )
     totals = json.loads(exported.stdout)["data"][0]["totals"]
     for kind, least in LEAST.items():
-        print(f"{kind}: {totals[kind]['percent']:.1f}% of {totals[kind]['count']} (at least {least}%)")
+        print(
+            f"{kind}: {totals[kind]['percent']:.1f}% of {totals[kind]['count']} (at least {least}%)"
+        )
     print(f"line by line: {build / 'coverage.txt'}")
     return int(any(totals[kind]["percent"] < least for kind, least in LEAST.items()))
 

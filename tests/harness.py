@@ -45,8 +45,14 @@ class Test(unittest.TestCase):
     def run_on(self, trace, *arguments, status=0, says=None, **options):
         data = notation.trace(trace) if isinstance(trace, str) else trace
         options.setdefault("stdout", subprocess.PIPE)
-        done = subprocess.run([*COMMAND, *map(str, arguments)], input=data, stderr=subprocess.PIPE,
-                              cwd=self.folder, timeout=300, **options)
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            input=data,
+            stderr=subprocess.PIPE,
+            cwd=self.folder,
+            timeout=300,
+            **options,
+        )
         self.said = done.stderr.decode()
         self.assertEqual(done.returncode, status, self.said)
         if says:
@@ -58,7 +64,11 @@ class Test(unittest.TestCase):
         return [json.loads(line) for line in lines]
 
     def columns(self, trace, keys, *arguments, kinds=None):
-        rows = [r for r in self.rows(trace, *arguments) if (r["kind"] in kinds if kinds else r["kind"] != "packet")]
+        rows = [
+            r
+            for r in self.rows(trace, *arguments)
+            if (r["kind"] in kinds if kinds else r["kind"] != "packet")
+        ]
         return [tuple(row.get(key) for key in keys.split()) for row in rows]
 
     def write(self, name, data):

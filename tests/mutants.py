@@ -25,8 +25,12 @@ MUTANTS = [
 
 
 def survives(copy: Path, target: str) -> bool:
-    subprocess.run(["make", "-s", "-j4", "-C", copy, "CFLAGS=-O1 -w", f"build/replay/{target}"], check=True)
-    return not subprocess.run([copy / "build/replay" / target, "300"], capture_output=True).returncode
+    subprocess.run(
+        ["make", "-s", "-j4", "-C", copy, "CFLAGS=-O1 -w", f"build/replay/{target}"], check=True
+    )
+    return not subprocess.run(
+        [copy / "build/replay" / target, "300"], capture_output=True
+    ).returncode
 
 
 def main() -> int:
@@ -38,11 +42,15 @@ def main() -> int:
             path = copy / "src" / name
             original = path.read_text()
             if right not in original or not survives(copy, target):
-                sys.exit(f"{name} no longer has '{right}', or the {target} target fails without a bug")
+                sys.exit(
+                    f"{name} no longer has '{right}', or the {target} target fails without a bug"
+                )
             path.write_text(original.replace(right, wrong, 1))
             is_missed = survives(copy, target)
             path.write_text(original)
-            print(f"{'MISSED' if is_missed else 'caught'} by {target}: {name}: {right} -> {wrong or 'nothing'}")
+            print(
+                f"{'MISSED' if is_missed else 'caught'} by {target}: {name}: {right} -> {wrong or 'nothing'}"
+            )
             missed += is_missed
     return int(missed > 0)
 

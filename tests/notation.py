@@ -15,7 +15,9 @@ import subprocess
 import zlib
 from collections.abc import Iterator
 
-TOKEN = re.compile(r'\s*(\}|(\d+)(?:~(\d))?(?::(zlib|gzip|zstd))?\{|(\d+):("(?:[^"\\]|\\.)*"|\[.*?\]|[^\s}]+))')
+TOKEN = re.compile(
+    r'\s*(\}|(\d+)(?:~(\d))?(?::(zlib|gzip|zstd))?\{|(\d+):("(?:[^"\\]|\\.)*"|\[.*?\]|[^\s}]+))'
+)
 
 Value = int | bytes
 

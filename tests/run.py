@@ -22,7 +22,9 @@ def unit_tests() -> tuple[int, int]:
 def property_tests(folder: Path) -> tuple[int, int]:
     seeds = sorted((BUILD / "seeds").iterdir())
     targets = [source.stem for source in sorted(ROOT.glob("fuzz/*.c"))]
-    running = [subprocess.Popen([*EMULATOR, folder / name, str(RANDOM_INPUTS), *seeds]) for name in targets]
+    running = [
+        subprocess.Popen([*EMULATOR, folder / name, str(RANDOM_INPUTS), *seeds]) for name in targets
+    ]
     failed = [name for name, process in zip(targets, running) if process.wait()]
     for name in failed:
         print(f"FAIL: the {name} fuzz target, on the corpus or a seeded input")
@@ -31,7 +33,9 @@ def property_tests(folder: Path) -> tuple[int, int]:
 
 def main() -> int:
     counts = [unit_tests(), property_tests(Path(sys.argv[1]))]
-    result = unittest.TextTestRunner(stream=sys.stdout).run(unittest.defaultTestLoader.discover(str(ROOT / "tests")))
+    result = unittest.TextTestRunner(stream=sys.stdout).run(
+        unittest.defaultTestLoader.discover(str(ROOT / "tests"))
+    )
     for test, reason in result.skipped:
         print(f"skipped {test.id()}: {reason}")
     broken = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}

@@ -21,7 +21,11 @@ class Damage(Test):
         start = len(trace) - 3 * len(EVENT)
         for size in range(start, len(trace) + 1):
             whole, left = divmod(size - start, len(EVENT))
-            output = self.run_on(trace[:size], status=2 if left else 0, says=left and f"byte {size - left}: {left} bytes? left over")
+            output = self.run_on(
+                trace[:size],
+                status=2 if left else 0,
+                says=left and f"byte {size - left}: {left} bytes? left over",
+            )
             self.assertEqual(times(output), [1005, 1010, 1015][:whole])
 
     def test_a_cut_compressed_file(self):
@@ -29,40 +33,76 @@ class Damage(Test):
         whole = self.run_on(trace)
         for codec in ("gzip", "zstd"):
             file = notation.compress(codec, trace)
-            output = self.run_on(file[: len(file) * 3 // 4], status=2, says="compressed file is cut short")
+            output = self.run_on(
+                file[: len(file) * 3 // 4], status=2, says="compressed file is cut short"
+            )
             self.assertTrue(whole.startswith(output) and len(packets(output)) > 5000)
         self.assertEqual(self.run_on(gzip.compress(trace)[:-2], status=2), whole)
 
     def test_damage_stops_with_its_offset(self):
         start = notation.trace(DELTAS) + EVENT
-        for bad in (b"\0", b"\x0a\x02\x40\x80", notation.trace("50:<789c00>"), notation.trace("133:<00>"), notation.trace("50:zlib{1{50:zlib{1{8:1}}}}"), notation.trace("50:zlib{1:<40> 2:1}")):
-            output = self.run_on(start + bad + EVENT, status=1, says=f"byte {len(start)}: damaged.*--salvage")
+        for bad in (
+            b"\0",
+            b"\x0a\x02\x40\x80",
+            notation.trace("50:<789c00>"),
+            notation.trace("133:<00>"),
+            notation.trace("50:zlib{1{50:zlib{1{8:1}}}}"),
+            notation.trace("50:zlib{1:<40> 2:1}"),
+        ):
+            output = self.run_on(
+                start + bad + EVENT, status=1, says=f"byte {len(start)}: damaged.*--salvage"
+            )
             self.assertEqual(times(output), [1005])
-            self.assertEqual(len(values(self.run_on(start + bad + EVENT, "--salvage", status=2), 1, 11)), 2)
+            self.assertEqual(
+                len(values(self.run_on(start + bad + EVENT, "--salvage", status=2), 1, 11)), 2
+            )
 
     def test_a_stray_byte_loses_nothing(self):
-        output = self.run_on(notation.trace(DELTAS) + EVENT + b"\0" + EVENT, "--salvage", status=2, says="1 byte skipped")
+        output = self.run_on(
+            notation.trace(DELTAS) + EVENT + b"\0" + EVENT,
+            "--salvage",
+            status=2,
+            says="1 byte skipped",
+        )
         self.assertEqual(times(output), [1005, 1010])
 
     def test_deltas_after_a_gap_are_lost_until_their_next_snapshot(self):
         restart = notation.trace(DELTAS.replace("2:1000", "2:2000") + "44{1:1 2:1 6:5} 10:2")
-        absolute, legacy = notation.trace("8:77 58:6 11{9:3} 10:2"), notation.trace("11{1:1 9:3} 13:2 10:2")
-        for garbage in (bytes(40), b"\x12" + EVENT[1:], b"\x0a\x7f" + EVENT[2:], b"\x0a\xff\xff\xff\xff\x0f", b"\x0a\x02" + EVENT[2:]):
-            output = self.run_on(restart + EVENT + garbage + EVENT + absolute + legacy + restart + EVENT, "--salvage", status=2, says="2 packets lost")
-            self.assertEqual(self.columns(self.run_on(output, "--unplaced=drop", status=2), "ts"), [(2005,), (77,), (2005,)])
+        absolute, legacy = notation.trace("8:77 58:6 11{9:3} 10:2"), notation.trace(
+            "11{1:1 9:3} 13:2 10:2"
+        )
+        for garbage in (
+            bytes(40),
+            b"\x12" + EVENT[1:],
+            b"\x0a\x7f" + EVENT[2:],
+            b"\x0a\xff\xff\xff\xff\x0f",
+            b"\x0a\x02" + EVENT[2:],
+        ):
+            output = self.run_on(
+                restart + EVENT + garbage + EVENT + absolute + legacy + restart + EVENT,
+                "--salvage",
+                status=2,
+                says="2 packets lost",
+            )
+            self.assertEqual(
+                self.columns(self.run_on(output, "--unplaced=drop", status=2), "ts"),
+                [(2005,), (77,), (2005,)],
+            )
 
     def test_salvage_gives_no_wrong_time_wherever_a_stretch_is_overwritten(self):
         trace = generated("chrome", 60000)
         true = {row["ts"] for row in self.rows(trace)}
         chance = random.Random(1)
         for _ in range(10):
-            at = chance.randrange(5000, len(trace) - 500)
+            at = trace.index(chance.choice(packets(trace)[100:-100]))
             rows = self.rows(trace[:at] + bytes(300) + trace[at + 300 :], "--salvage", status=2)
             self.assertLessEqual({row["ts"] for row in rows if row["kind"] != "packet"}, true)
             self.assertGreater(len(rows), 50)
 
     def test_salvage_goes_on_at_the_next_member(self):
-        first, second = notation.trace(BOOT + "8:1 10:2 11{9:3}"), notation.trace("8:2 10:2 11{9:3}")
+        first, second = notation.trace(BOOT + "8:1 10:2 11{9:3}"), notation.trace(
+            "8:2 10:2 11{9:3}"
+        )
         file = gzip.compress(first) + b"junk" + gzip.compress(second)
         self.run_on(file, status=1, says="stray bytes")
         self.assertEqual(times(self.run_on(file, "--salvage", status=2)), [1, 2])
@@ -74,12 +114,28 @@ class Damage(Test):
         with tarfile.open(fileobj=tape, mode="w") as file:
             file.addfile(tarfile.TarInfo("trace"))
         json = b'{"traceEvents":[' + b'{"ph":"B"},' * 99
-        for data, name in [(json, "JSON"), (b"\n" + json, "JSON"), (b"\r\n [", "JSON"), (b"\xef\xbb\xbf" + json, "JSON"), (json.decode().encode("utf-16"), "JSON"),
-                           (gzip.compress(json), "JSON"), (b"# tracer: nop\n", "systrace"), (b"TRACE:\nx\x9c\1", "systrace"), (b"\npacket {\n  timestamp: 1\n}\n", "text proto"),
-                           (b"PERFILE2\x68\0", "perf.data"), (archive.getvalue(), "zip"), (tape.getvalue(), "tar"), (gzip.compress(tape.getvalue()), "tar"),
-                           (b"\xfd7zXZ\0", "xz"), (b"hello\n", "text"), (b"\xfe\xff\0\x01", "UTF-16")]:
+        for data, name in [
+            (json, "JSON"),
+            (b"\n" + json, "JSON"),
+            (b"\r\n [", "JSON"),
+            (b"\xef\xbb\xbf" + json, "JSON"),
+            (json.decode().encode("utf-16"), "JSON"),
+            (gzip.compress(json), "JSON"),
+            (b"# tracer: nop\n", "systrace"),
+            (b"TRACE:\nx\x9c\1", "systrace"),
+            (b"\npacket {\n  timestamp: 1\n}\n", "text proto"),
+            (b"PERFILE2\x68\0", "perf.data"),
+            (archive.getvalue(), "zip"),
+            (tape.getvalue(), "tar"),
+            (gzip.compress(tape.getvalue()), "tar"),
+            (b"\xfd7zXZ\0", "xz"),
+            (b"hello\n", "text"),
+            (b"\xfe\xff\0\x01", "UTF-16"),
+        ]:
             for options in ([], ["--salvage"], ["--list"], ["-zgzip"]):
-                self.assertEqual(self.run_on(data, *options, status=1, says=f"not a Perfetto.* {name}"), b"")
+                self.assertEqual(
+                    self.run_on(data, *options, status=1, says=f"not a Perfetto.* {name}"), b""
+                )
 
     def test_a_packet_as_long_as_a_brace_is_no_json(self):
         trace = notation.trace(f'900:"{"x" * 118}" 10:1')
@@ -89,35 +145,60 @@ class Damage(Test):
 
 class Limits(Test):
     def test_a_length_past_the_limit_is_refused_at_once(self):
-        self.run_on(EVENT + b"\x0a" + varint(2**28 + 1) + b"abc", status=1, says="byte 12: .*past the limit of \\d+ bytes")
+        self.run_on(
+            EVENT + b"\x0a" + varint(2**28 + 1) + b"abc",
+            status=1,
+            says="byte 12: .*past the limit of \\d+ bytes",
+        )
 
     @native_only
     def test_a_container_that_expands_too_far(self):
-        bomb = notation.delimited(1, notation.delimited(133, notation.compress("zstd", bytes(2**28 + 1))))
+        bomb = notation.delimited(
+            1, notation.delimited(133, notation.compress("zstd", bytes(2**28 + 1)))
+        )
         self.run_on(bomb, status=1, says="expanded container is past the limit of 268435456 bytes")
 
     @native_only
     def test_a_million_sequences_and_no_more(self):
         trace = b"".join(b"\x0a\x04\x50" + varint(n, 3) for n in range(1, 10**6 + 1))
         self.assertEqual(self.run_on(trace), trace)
-        self.run_on(trace + b"\x0a\x04\x50" + varint(10**6 + 1), status=1, says="limit of 1000000 sequences")
+        self.run_on(
+            trace + b"\x0a\x04\x50" + varint(10**6 + 1),
+            status=1,
+            says="limit of 1000000 sequences",
+        )
 
     @native_only
     def test_ten_million_snapshots_and_no_more(self):
-        self.run_on(notation.trace("6{}") * (10**7 + 1), "-o/dev/null", status=1, says="byte 40000000: past the limit of 10000000 snapshots")
+        self.run_on(
+            notation.trace("6{}") * (10**7 + 1),
+            "-o/dev/null",
+            status=1,
+            says="byte 40000000: past the limit of 10000000 snapshots",
+        )
 
     def test_clocks_in_one_snapshot(self):
-        self.run_on("6{" + " ".join(f"1{{1:{n} 2:1}}" for n in range(128, 128 + 257)) + "}", status=1, says="256 clocks")
+        self.run_on(
+            "6{" + " ".join(f"1{{1:{n} 2:1}}" for n in range(128, 128 + 257)) + "}",
+            status=1,
+            says="256 clocks",
+        )
 
     @native_only
     def test_ordinary_traces_run_in_little_address_space(self):
         trace = generated("compressed", 3_000_000)
         for options in ([], ["-zzstd"], ["--list"], ["--report"], ["--start=1ms"]):
-            limited = self.run_on(trace, *options, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28)))
+            limited = self.run_on(
+                trace,
+                *options,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28)),
+            )
             self.assertEqual(limited, self.run_on(trace, *options))
 
     def test_paths_that_keep_changing_are_refused(self):
-        text = "6{1{1:6 2:9} 2:6} 10:1\n" + "".join(f"6{{1{{1:64 2:1}} 1{{1:200 2:1}}}} 10:{n}\n" for n in range(1, 8000))
+        text = "6{1{1:6 2:9} 2:6} 10:1\n" + "".join(
+            f"6{{1{{1:64 2:1}} 1{{1:200 2:1}}}} 10:{n}\n" for n in range(1, 8000)
+        )
         for n in range(1000, 9000):
             text += f"6{{1{{1:6 2:9}} 1{{1:{n} 2:9}}}}\n6{{1{{1:200 2:9}} 1{{1:{n} 2:9}}}}\n8:9 58:200\n6{{1{{1:6 2:9}} 1{{1:{n} 2:8}}}}\n"
         self.run_on(text, status=1, says="steps spent on paths")

@@ -18,37 +18,88 @@ def blocks(page):
 @native_only
 class Docs(Test):
     def test_every_command_runs(self):
-        subprocess.run(["make", "-s", "-C", ROOT, "install", f"BUILD={os.path.relpath(BUILD, ROOT)}", f"PREFIX={self.folder}/usr"], check=True)
-        environment = {**os.environ, "PATH": f"{self.folder}/usr/bin:{os.environ['PATH']}", "HOME": str(self.folder),
-                       "PKG_CONFIG_PATH": f"{self.folder}/usr/lib/pkgconfig"}
+        subprocess.run(
+            [
+                "make",
+                "-s",
+                "-C",
+                ROOT,
+                "install",
+                f"BUILD={os.path.relpath(BUILD, ROOT)}",
+                f"PREFIX={self.folder}/usr",
+            ],
+            check=True,
+        )
+        environment = {
+            **os.environ,
+            "PATH": f"{self.folder}/usr/bin:{os.environ['PATH']}",
+            "HOME": str(self.folder),
+            "PKG_CONFIG_PATH": f"{self.folder}/usr/lib/pkgconfig",
+        }
         os.symlink(ROOT / "docs", self.folder / "docs")
         os.mkdir(self.folder / "traces")
         trace = self.write("trace.pftrace", generated("ftrace", 12_000_000))
         self.write("traces/a.pftrace", case("clock-sync"))
         self.write("traces/b c.pftrace", case("clock-never-snapshotted"))
         self.write("damaged.pftrace", case("clock-sync") + b"\0")
-        commands = [block for page in PAGES for block in blocks(page) if not block.startswith(("make", "sudo make"))]
+        commands = [
+            block
+            for page in PAGES
+            for block in blocks(page)
+            if not block.startswith(("make", "sudo make"))
+        ]
         self.assertGreater(len(commands), 10)
         for block in commands:
-            done = subprocess.run(["bash", "-e", "-c", block], cwd=self.folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
+            done = subprocess.run(
+                ["bash", "-e", "-c", block],
+                cwd=self.folder,
+                env=environment,
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+            )
             self.assertEqual(done.returncode, 0, block + done.stderr.decode())
         self.assertEqual((self.folder / "embedded.pftrace").read_bytes(), self.run_on(b"", trace))
-        self.assertEqual(sorted(os.listdir(self.folder / "normal")), ["a.pftrace.zst", "b c.pftrace.zst"])
+        self.assertEqual(
+            sorted(os.listdir(self.folder / "normal")), ["a.pftrace.zst", "b c.pftrace.zst"]
+        )
         self.assertEqual(len((self.folder / "jobs.log").read_text().splitlines()), 3)
 
     def test_ci_runs_every_make_command(self):
         ci = "".join(path.read_text() for path in (ROOT / ".ci").iterdir())
-        for line in [line for page in PAGES for block in blocks(page) for line in block.splitlines() if re.match("(sudo )?make", line)]:
-            for target in re.findall(r" ([a-z-]+)(?= |$)", line.split("#")[0].removeprefix("sudo ")):
+        for line in [
+            line
+            for page in PAGES
+            for block in blocks(page)
+            for line in block.splitlines()
+            if re.match("(sudo )?make", line)
+        ]:
+            for target in re.findall(
+                r" ([a-z-]+)(?= |$)", line.split("#")[0].removeprefix("sudo ")
+            ):
                 self.assertRegex(ci, rf"make.* {target}\b")
 
     def test_the_reader_with_no_clock_logic(self):
-        normal = subprocess.run(COMMAND, input=notation.trace((ROOT / "docs/examples/demo.trace").read_text()), capture_output=True, check=True).stdout
-        printed = subprocess.run([shutil.which("python3"), ROOT / "docs/examples/read_times.py"], input=normal, capture_output=True, check=True).stdout
-        self.assertEqual([int(line.split()[0]) for line in printed.splitlines()], [ts for ts, in self.columns(normal, "ts")])
+        normal = subprocess.run(
+            COMMAND,
+            input=notation.trace((ROOT / "docs/examples/demo.trace").read_text()),
+            capture_output=True,
+            check=True,
+        ).stdout
+        printed = subprocess.run(
+            [shutil.which("python3"), ROOT / "docs/examples/read_times.py"],
+            input=normal,
+            capture_output=True,
+            check=True,
+        ).stdout
+        self.assertEqual(
+            [int(line.split()[0]) for line in printed.splitlines()],
+            [ts for ts, in self.columns(normal, "ts")],
+        )
 
     def test_the_manual_and_the_completions_have_every_option(self):
-        options = re.findall(r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/cli/options.c").read_text())
+        options = re.findall(
+            r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/cli/options.c").read_text()
+        )
         self.assertEqual(len(options), 18)
         for name in ("docs/normclock.1", "packaging/normclock.bash", "packaging/normclock.zsh"):
             text = (ROOT / name).read_text().replace("\\-", "-")

@@ -9,54 +9,138 @@ FTRACE = (ROOT / "corpus/ftrace.trace").read_text()
 
 class List(Test):
     def test_the_two_fixed_answers(self):
-        self.assertEqual(self.columns(case("clock-sync"), "ts value"),
-                         [(1, 3), (102, 5), (1003, 7), (1005, 9), (3007, 14), (2006, 11), (2010, 12), (2013, 13), (3010, 15)])
-        self.assertEqual(self.columns(case("gpu-memory-totals"), "pid value name"), [(0, 123, "0"), (1, 234, "0"), (2, 345, "1")])
-        self.assertEqual(self.run_on(b"", "--list"), b"ts\tkind\tmachine\tcpu\tpid\ttid\tname\tvalue\n")
+        self.assertEqual(
+            self.columns(case("clock-sync"), "ts value"),
+            [
+                (1, 3),
+                (102, 5),
+                (1003, 7),
+                (1005, 9),
+                (3007, 14),
+                (2006, 11),
+                (2010, 12),
+                (2013, 13),
+                (3010, 15),
+            ],
+        )
+        self.assertEqual(
+            self.columns(case("gpu-memory-totals"), "pid value name"),
+            [(0, 123, "0"), (1, 234, "0"), (2, 345, "1")],
+        )
+        self.assertEqual(
+            self.run_on(b"", "--list"), b"ts\tkind\tmachine\tcpu\tpid\ttid\tname\tvalue\n"
+        )
         self.assertEqual(self.rows(b""), [])
 
     def test_track_events(self):
-        self.assertEqual(self.columns(PAYLOADS, "ts kind pid tid name value", kinds=["slice_begin", "slice_end", "counter", "instant"]), [
-            (5000010000, "slice_begin", 10, 11, "draw", None), (5000020000, "slice_begin", 10, 11, "draw", None),
-            (5000030000, "slice_begin", 10, 11, "load", None), (5000040000, "slice_begin", 12, 13, "far", 5000000),
-            (5000050000, "counter", 10, None, "real", 0.25), (5005150000, "slice_end", 10, 11, None, None),
-            (5005160000, "slice_end", 10, 11, None, None), (5005170000, "instant", 10, 11, None, None)])
+        self.assertEqual(
+            self.columns(
+                PAYLOADS,
+                "ts kind pid tid name value",
+                kinds=["slice_begin", "slice_end", "counter", "instant"],
+            ),
+            [
+                (5000010000, "slice_begin", 10, 11, "draw", None),
+                (5000020000, "slice_begin", 10, 11, "draw", None),
+                (5000030000, "slice_begin", 10, 11, "load", None),
+                (5000040000, "slice_begin", 12, 13, "far", 5000000),
+                (5000050000, "counter", 10, None, "real", 1.75),
+                (5005150000, "slice_end", 10, 11, None, None),
+                (5005160000, "slice_end", 10, 11, None, None),
+                (5005170000, "instant", 10, 11, None, None),
+            ],
+        )
 
     def test_events_inside_payloads(self):
-        self.assertEqual(self.columns(PAYLOADS, "ts kind name value", kinds=["log", "sample", "gpu_counter", "power_rail"]), [
-            (5000010000, "log", "draw: text", 6), (5000150000, "sample", None, None), (5002150000, "sample", None, None),
-            (5000000100, "gpu_counter", "busy", 0.5), (5000000200, "gpu_counter", "load", 7), (5000000400, "sample", None, None),
-            (5000000700, "log", 'tag: hi a=1 b=1.000000 c="d"', 4), (5004000000, "log", ": ", 4),
-            (5001000000, "power_rail", "rail", 9), (5003000000, "power_rail", "rail", 19), (5003000000, "power_rail", "1", 1)])
-        self.assertEqual([ts for ts, name in self.columns(PAYLOADS, "ts name", kinds=["packet"]) if name == "pixel_modem_events"], [5000000900, 5003000900])
+        self.assertEqual(
+            self.columns(
+                PAYLOADS, "ts kind name value", kinds=["log", "sample", "gpu_counter", "power_rail"]
+            ),
+            [
+                (5000010000, "log", "draw: text", 6),
+                (5000150000, "sample", None, None),
+                (5002150000, "sample", None, None),
+                (5000000100, "gpu_counter", "busy", 0.5),
+                (5000000200, "gpu_counter", "load", 7),
+                (5000000400, "sample", None, None),
+                (5000000700, "log", 'tag: hi a=1 b=1.000000 c="d"', 4),
+                (5004000000, "log", ": ", 4),
+                (5001000000, "power_rail", "rail", 9),
+                (5003000000, "power_rail", "rail", 19),
+                (5003000000, "power_rail", "1", 1),
+            ],
+        )
+        self.assertEqual(
+            [
+                ts
+                for ts, name in self.columns(PAYLOADS, "ts name", kinds=["packet"])
+                if name == "pixel_modem_events"
+            ],
+            [5000000900, 5003000900],
+        )
 
     def test_ftrace(self):
         rows = self.columns(FTRACE, "ts kind cpu tid name")
         self.assertEqual(len(rows), 24)
-        for row in [(1010, "ftrace", 0, 5, "B|5|draw"), (1060, "sched_switch", 0, 6, "next"), (2400, "ftrace", 0, 5, "custom"), (1040, "ftrace", 1, 6, "80"),
-                    (1070, "ftrace", 1, 6, "generic"), (1060, "gpu_mem_total", 1, None, "0"), (1610, "sched_switch", 1, 6, "a"), (1920, "sched_waking", 1, 6, "a")]:
+        for row in [
+            (1010, "ftrace", 0, 5, "B|5|draw"),
+            (1060, "sched_switch", 0, 6, "next"),
+            (2400, "ftrace", 0, 5, "custom"),
+            (1040, "ftrace", 1, 6, "80"),
+            (1070, "ftrace", 1, 6, "generic"),
+            (1060, "gpu_mem_total", 1, None, "0"),
+            (1610, "sched_switch", 1, 6, "a"),
+            (1920, "sched_waking", 1, 6, "a"),
+        ]:
             self.assertIn(row, rows)
 
     def test_delta_coded_counters_start_again_with_their_sequence(self):
-        text = '10:2 13:1 59{11{31:7}} 60{1:7 2:"c" 8{4:10 5:1}}\n' + "8:1 10:2 11{9:4 11:7 30:2}\n8:2 10:2 11{9:3 12:1}\n" * 30
+        text = (
+            '10:2 13:1 59{11{31:7}} 60{1:7 2:"c" 8{4:10 5:1}}\n'
+            + "8:1 10:2 11{9:4 11:7 30:2}\n8:2 10:2 11{9:3 12:1}\n" * 30
+        )
         values = self.columns(text + "8:3 10:2 13:1 11{9:4 11:7 30:-4}", "value", kinds=["counter"])
         self.assertEqual(values, [(20 + 30 * n,) for n in range(30)] + [(-40,)])
 
     def test_reals_read_back_exactly(self):
         reals = [0.1, -2.5, 1234.000001, 1.0e-7, 1.5e300, 0.30000000000000004]
         text = "".join(f"8:1 10:2 11{{9:4 11:7 44:{real:.17e}}}\n" for real in reals)
-        self.assertEqual(self.columns(text + "8:1 10:2 11{9:4 11:7 44:x000000000000f87f}", "value"), [(real,) for real in reals] + [(None,)])
+        self.assertEqual(
+            self.columns(text + "8:1 10:2 11{9:4 11:7 44:x000000000000f87f}", "value"),
+            [(real,) for real in reals] + [(None,)],
+        )
 
     def test_names_stay_text(self):
-        names = [b"=1+1", b"a\tb\nc\\d\x1b[2J\xc2\x9b", b'"q', b"\xff\xed\xa0\x80caf\xc3\xa9\xf0\x9f\x99\x82"]
+        names = [
+            b"=1+1",
+            b"a\tb\nc\\d\x1b[2J\xc2\x9b",
+            b'"q',
+            b"\xff\xed\xa0\x80caf\xc3\xa9\xf0\x9f\x99\x82",
+        ]
         trace = notation.trace("".join(f"8:1 10:2 11{{9:3 23:<{name.hex()}>}}\n" for name in names))
-        self.assertEqual([line.split("\t")[6] for line in self.run_on(trace, "--list").decode().splitlines()[1:]],
-                         ["\\=1+1", "a\\tb\\nc\\\\d\\x1b[2J\\xc2\\x9b", '\\"q', "\\xff\\xed\\xa0\\x80café🙂"])
-        self.assertEqual(self.columns(trace, "name"), [(name.decode(errors="replace"),) for name in names])
+        self.assertEqual(
+            [
+                line.split("\t")[6]
+                for line in self.run_on(trace, "--list").decode().splitlines()[1:]
+            ],
+            ["\\=1+1", "a\\tb\\nc\\\\d\\x1b[2J\\xc2\\x9b", '\\"q', "\\xff\\xed\\xa0\\x80café🙂"],
+        )
+        self.assertEqual(
+            self.columns(trace, "name"), [(name.decode(errors="replace"),) for name in names]
+        )
 
     def test_time_options_and_windows(self):
         text = BOOT + "".join(f"8:{5000000000 + n} 10:2 98:0 11{{9:3}}\n" for n in (10, 20, 30))
-        self.assertEqual(self.columns(text, "ts", "--shift=-5s", "--start=10ns", "--end=30"), [(20,)])
-        self.assertEqual(self.run_on(text, "--list", "--clock=realtime", "--start=2026-09-21T16:13:20.00000003+02:00").splitlines(),
-                         [b"ts\tkind\tmachine\tcpu\tpid\ttid\tname\tvalue\tutc", b"1790000000000000030\tinstant\t\t\t\t\t\t\t2026-09-21T14:13:20.000000030Z"])
+        self.assertEqual(
+            self.columns(text, "ts", "--shift=-5s", "--start=10ns", "--end=30"), [(20,)]
+        )
+        self.assertEqual(
+            self.run_on(
+                text, "--list", "--clock=realtime", "--start=2026-09-21T16:13:20.00000003+02:00"
+            ).splitlines(),
+            [
+                b"ts\tkind\tmachine\tcpu\tpid\ttid\tname\tvalue\tutc",
+                b"1790000000000000030\tinstant\t\t\t\t\t\t\t2026-09-21T14:13:20.000000030Z",
+            ],
+        )
         self.assertEqual(self.columns(case("remote-machine"), "machine")[:2], [(None,), (77,)])

@@ -26,10 +26,18 @@ class Places(Test):
         source = (ROOT / "src/timeline/places.c").read_text()
         rows = re.findall(r"\{\{([\d, ]+)\}, +NC_(\w+), +(\w\w),", source)
         names = {"ON_TRACE_CLOCK": "the trace clock", "ON_BUNDLE_CLOCK": "the bundle's"}
-        library = {(tuple(map(int, path.split(", "))), {"NS": 1, "US": 1000, "MS": 1000000}[unit],
-                    names.get(clock, clock if clock in CLOCKS else "the one named beside it")) for path, clock, unit in rows}
+        library = {
+            (
+                tuple(map(int, path.split(", "))),
+                {"NS": 1, "US": 1000, "MS": 1000000}[unit],
+                names.get(clock, clock if clock in CLOCKS else "the one named beside it"),
+            )
+            for path, clock, unit in rows
+        }
         self.assertGreater(len(library), 50)
-        self.assertEqual({(tuple(path), unit, clock) for path, unit, clock in documented_places()}, library)
+        self.assertEqual(
+            {(tuple(path), unit, clock) for path, unit, clock in documented_places()}, library
+        )
 
     def moved(self, path, unit, primary, beside=""):
         start = f"6{{{' '.join(f'1{{1:{c} 2:1000}}' for c in CLOCKS.values())} 2:{primary}}} 10:1\n"
@@ -44,20 +52,29 @@ class Places(Test):
                 beside = "1:6" if clock == "the one named beside it" else ""
                 self.assertEqual(self.moved(path, unit, CLOCKS.get(clock, 6), beside), SHIFT)
                 other = 1 if clock != "REALTIME" else 3
-                self.assertEqual(self.moved(path, unit, other, beside), SHIFT if clock == "the trace clock" else 0)
+                self.assertEqual(
+                    self.moved(path, unit, other, beside),
+                    SHIFT if clock == "the trace clock" else 0,
+                )
 
     def test_legacy_times_and_samples(self):
         text = "6{1{1:3 2:0} 2:3} 10:1\n10:3 13:1\n10:3 54{1:1 2:40}\n44{1:5 2:6 6:1000} 10:3\n10:3 11{1:10 9:3}\n10:3 11{16:9 9:3}\n10:3 54{1:1 2:5}"
         output = self.run_on(text, "--shift=1ms")
-        self.assertEqual(self.columns(output, "ts"), [(1040000,), (2010000,), (1009000,), (2015000,)])
+        self.assertEqual(
+            self.columns(output, "ts"), [(1040000,), (2010000,), (1009000,), (2015000,)]
+        )
         self.assertEqual(self.run_on(output, "--shift=-1ms"), self.run_on(text))
 
     def test_a_bundle_s_pair_of_readings(self):
         bundle = "1{1:0 5:4 6:100 7:900 2{1:105 2:1 3{}}} 10:2"
         output = self.run_on("6{1{1:6 2:900} 2:6} 10:1\n" + bundle, "--shift=7")
-        self.assertEqual((values(output, 1, 1, 2, 1), values(output, 1, 6, 1, 2)), ([912], [907, 100, 907]))
+        self.assertEqual(
+            (values(output, 1, 1, 2, 1), values(output, 1, 6, 1, 2)), ([912], [907, 100, 907])
+        )
         output = self.run_on("6{1{1:5 2:100} 2:5} 10:1\n" + bundle, "--shift=7")
-        self.assertEqual([values(output, 1, 1, *path) for path in ([2, 1], [6], [7])], [[112], [107], [900]])
+        self.assertEqual(
+            [values(output, 1, 1, *path) for path in ([2, 1], [6], [7])], [[112], [107], [900]]
+        )
 
     def test_service_events(self):
         output = self.run_on(BOOT + "8:5000000005 10:1 69{2:1}", "--clock=monotonic", "--shift=1")
@@ -70,7 +87,10 @@ class Places(Test):
 
 class Options(Test):
     def test_a_change_of_clock(self):
-        text = BOOT + "8:5000000007 10:2 11{9:3}\n8:1000000009 58:3 10:2 11{9:3}\n10:2 96{2:5000000001}"
+        text = (
+            BOOT
+            + "8:5000000007 10:2 11{9:3}\n8:1000000009 58:3 10:2 11{9:3}\n10:2 96{2:5000000001}"
+        )
         output = self.run_on(text, "--clock=REALTIME")
         self.assertEqual(times(output), [1790000000000000007, 1790000000000000009])
         self.assertEqual(values(output, 1, 96, 2), [1790000000000000001])
@@ -86,49 +106,122 @@ class Options(Test):
         self.assertEqual(self.columns(output, "ts", "--clock=realtime"), [(1790000000000000007,)])
 
     def test_assumed_clocks(self):
-        text = BOOT + "8:1000000001 10:2 11{9:3}\n8:5000000002 10:3 11{9:3}\n8:5000000003 58:6 10:2 11{9:3}"
-        self.assertEqual(times(self.run_on(text, "--assume-clock=3:boottime", "--assume-clock=monotonic")), [5000000001, 5000000002, 5000000003])
-        output = self.run_on("8:1790000000000000000 10:1 11{9:3}", "--assume-clock=realtime", "--clock=realtime")
+        text = (
+            BOOT
+            + "8:1000000001 10:2 11{9:3}\n8:5000000002 10:3 11{9:3}\n8:5000000003 58:6 10:2 11{9:3}"
+        )
+        self.assertEqual(
+            times(self.run_on(text, "--assume-clock=3:boottime", "--assume-clock=monotonic")),
+            [5000000001, 5000000002, 5000000003],
+        )
+        output = self.run_on(
+            "8:1790000000000000000 10:1 11{9:3}", "--assume-clock=realtime", "--clock=realtime"
+        )
         self.assertEqual(self.columns(output, "utc"), [("2026-09-21T14:13:20.000000000Z",)])
 
     def test_a_clock_that_nothing_reaches(self):
-        self.run_on(BOOT + "8:5 10:2 11{9:3}", "--clock=tsc", "-o", "out", status=1, says="reachable clocks are: boottime, monotonic, realtime")
+        self.run_on(
+            BOOT + "8:5 10:2 11{9:3}",
+            "--clock=tsc",
+            "-o",
+            "out",
+            status=1,
+            says="reachable clocks are: boottime, monotonic, realtime",
+        )
         self.assertEqual(self.names(), [])
 
     def test_an_output_clock_that_steps_back(self):
-        output = self.run_on(case("wall-clock-steps-back"), "--clock=realtime", status=2, says="step back in the output clock")
-        self.assertEqual(times(output), [1790000000000000005, 1789996401000000000, 1789996401000000000])
+        output = self.run_on(
+            case("wall-clock-steps-back"),
+            "--clock=realtime",
+            status=2,
+            says="step back in the output clock",
+        )
+        self.assertEqual(
+            times(output), [1790000000000000005, 1789996401000000000, 1789996401000000000]
+        )
 
     def test_a_shift_before_zero_says_by_how_much_at_worst(self):
-        for late in ("8:300 10:2 11{9:3}", "1{1:0 2{1:300 2:1 3{}}} 10:2", "6{1{1:6 2:300} 1{1:200 2:1}} 10:1"):
-            self.run_on("6{1{1:6 2:1000}} 10:1\n8:400 10:2 11{9:3}\n" + late, "--shift=-500", status=1, says="200 ns before zero.*--shift=-300")
+        for late in (
+            "8:300 10:2 11{9:3}",
+            "1{1:0 2{1:300 2:1 3{}}} 10:2",
+            "6{1{1:6 2:300} 1{1:200 2:1}} 10:1",
+        ):
+            self.run_on(
+                "6{1{1:6 2:1000}} 10:1\n8:400 10:2 11{9:3}\n" + late,
+                "--shift=-500",
+                status=1,
+                says="200 ns before zero.*--shift=-300",
+            )
         self.run_on(BOOT, "--shift=9223372036854775807", status=1, says="64 bits")
 
     def test_a_process_start_before_zero_is_removed(self):
-        output = self.run_on(BOOT + "10:2 2{1{1:1 7:5} 1{1:2 7:2000000000} 1{1:3 7:0}}\n10:2 60{1:1 3{1:1 7:9}}", "--shift=-1s", says="2 process starts removed")
-        self.assertEqual((values(output, 1, 2, 1, 7), values(output, 1, 60, 3, 7)), ([1000000000, 0], []))
+        output = self.run_on(
+            BOOT + "10:2 2{1{1:1 7:5} 1{1:2 7:2000000000} 1{1:3 7:0}}\n10:2 60{1:1 3{1:1 7:9}}",
+            "--shift=-1s",
+            says="2 process starts removed",
+        )
+        self.assertEqual(
+            (values(output, 1, 2, 1, 7), values(output, 1, 60, 3, 7)), ([1000000000, 0], [])
+        )
 
     def test_times_that_cannot_be_moved(self):
         text = "6{1{1:3 2:0} 2:3} 10:1\n" + "8:5 10:2 11{6{2:80}}\n" * 40 + "10:1 125{}"
-        self.run_on(text, "--shift=1s", status=2, says="(?s)40 V8 profile events not moved.*1 ProtoVM packet not moved")
+        self.run_on(
+            text,
+            "--shift=1s",
+            status=2,
+            says="(?s)40 V8 profile events not moved.*1 ProtoVM packet not moved",
+        )
         self.run_on(text)
 
     def test_another_machine_under_every_option(self):
-        for name in ("remote-machine", "machine-with-several-syncs", "machine-joined-by-the-wall-clock"):
+        for name in (
+            "remote-machine",
+            "machine-with-several-syncs",
+            "machine-joined-by-the-wall-clock",
+        ):
             expected = [(ts + 1000,) for ts, in self.columns(case(name), "ts")]
-            self.assertEqual(self.columns(self.run_on(case(name), "--shift=1us"), "ts"), expected, name)
+            self.assertEqual(
+                self.columns(self.run_on(case(name), "--shift=1us"), "ts"), expected, name
+            )
         moved = self.run_on(case("remote-machine"), "--clock=monotonic")
-        self.assertEqual(self.columns(moved, "ts"), self.columns(case("remote-machine"), "ts", "--clock=monotonic"))
+        self.assertEqual(
+            self.columns(moved, "ts"),
+            self.columns(case("remote-machine"), "ts", "--clock=monotonic"),
+        )
 
     def test_values_are_parsed_exactly(self):
-        for text, ns in [("1h", 3600 * 10**9), ("+0.1m", 6 * 10**9), (".5 ms", 500000), ("1.000000001s", 10**9 + 1), ("2µs", 2000), ("-3", -3)]:
+        for text, ns in [
+            ("1h", 3600 * 10**9),
+            ("+0.1m", 6 * 10**9),
+            (".5 ms", 500000),
+            ("1.000000001s", 10**9 + 1),
+            ("2µs", 2000),
+            ("-3", -3),
+        ]:
             self.assertEqual(times(self.run_on("8:10 10:1 11{9:3}", f"--shift={text}")), [10 + ns])
 
     def test_a_mistake_is_told_what_is_accepted(self):
-        for argument, says in [("--shift=1.5", "ns, us, ms"), ("--shift=0.1ns", "whole nanoseconds"), ("--shift=1,5s", "decimal"), ("--clock=wall", "realtime, "),
-                               ("--clock=64", "private"), ("--assume-clock=x:3", "SEQUENCE"), ("--unplaced=skip", "keep, drop or fail"), ("-zxz", "gzip, zstd or none"),
-                               ("--lookahead=-1", "bytes"), ("--list=csv", "tsv or jsonl"), ("--clokc=3", "--clock"), ("-x", "--help"), ("--shift", "ns, us"),
-                               ("--start=2026-01-01T00:00:00", "zone"), ("--end=2026-02-30T00:00Z", "ISO 8601"), ("--split=1s", "name-%d"), ("--split=0", "positive")]:
+        for argument, says in [
+            ("--shift=1.5", "ns, us, ms"),
+            ("--shift=0.1ns", "whole nanoseconds"),
+            ("--shift=1,5s", "decimal"),
+            ("--clock=wall", "realtime, "),
+            ("--clock=64", "private"),
+            ("--assume-clock=x:3", "SEQUENCE"),
+            ("--unplaced=skip", "keep, drop or fail"),
+            ("-zxz", "gzip, zstd or none"),
+            ("--lookahead=-1", "bytes"),
+            ("--list=csv", "tsv or jsonl"),
+            ("--clokc=3", "--clock"),
+            ("-x", "--help"),
+            ("--shift", "ns, us"),
+            ("--start=2026-01-01T00:00:00", "zone"),
+            ("--end=2026-02-30T00:00Z", "ISO 8601"),
+            ("--split=1s", "name-%d"),
+            ("--split=0", "positive"),
+        ]:
             self.run_on(b"", argument, status=1, says=says)
         self.run_on(b"", "--list", "--check", status=1, says="choose one")
         self.run_on(b"", "--list", "jsonl", "trace", status=1, says="--list=jsonl")

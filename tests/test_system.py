@@ -25,45 +25,69 @@ def waiting_trace():
 class FailingCalls(Test):
     def attempt(self, fault, *arguments, data=b""):
         environment = {**os.environ, "LD_PRELOAD": str(BUILD / "tests/faults.so"), "FAULT": fault}
-        return subprocess.run([*COMMAND, *arguments], input=data, capture_output=True, cwd=self.folder, env=environment)
+        return subprocess.run(
+            [*COMMAND, *arguments],
+            input=data,
+            capture_output=True,
+            cwd=self.folder,
+            env=environment,
+        )
 
     def test_every_nth_call_can_fail_and_the_old_output_survives(self):
         trace = waiting_trace()
         self.write("in", trace)
-        for call, arguments in itertools.product(["read", "write", "close", "rename"], [["in"], [], ["-zgzip"], ["--start=1ms"]]):
+        for call, arguments in itertools.product(
+            ["read", "write", "close", "rename"], [["in"], [], ["-zgzip"], ["--start=1ms"]]
+        ):
             self.run_on(trace, "-oout", *arguments)
             expected = (self.folder / "out").read_bytes()
             for n in itertools.count(1):
                 old = self.write("out", b"old")
                 done = self.attempt(f"{call} {n}", "-oout", *arguments, data=trace)
                 self.assertEqual(self.names(), ["in", "out"])
-                self.assertEqual((done.returncode, old.read_bytes()) if done.returncode else (0, old.read_bytes()),
-                                 (1, b"old") if done.returncode else (0, expected), (call, n, arguments))
+                self.assertEqual(
+                    (done.returncode, old.read_bytes())
+                    if done.returncode
+                    else (0, old.read_bytes()),
+                    (1, b"old") if done.returncode else (0, expected),
+                    (call, n, arguments),
+                )
                 if b"injected" not in done.stderr:
                     self.assertTrue(n > 1 and done.returncode == 0)
                     break
                 if call in ("read", "write"):
-                    self.assertRegex(done.stderr.decode(), "normclock: .*(Input/output error|No space left)")
+                    self.assertRegex(
+                        done.stderr.decode(), "normclock: .*(Input/output error|No space left)"
+                    )
 
     def test_a_split_is_undone_if_any_piece_cannot_be_put_in_place(self):
         trace = notation.trace("".join(f"8:{n} 10:1 11{{9:3}}\n" for n in (10, 20, 30)))
         for n in range(1, 6):
             old = self.write("p1", b"old")
-            self.assertEqual(self.attempt(f"rename {n}", "--split=10", "-op%d", data=trace).returncode, 1)
+            self.assertEqual(
+                self.attempt(f"rename {n}", "--split=10", "-op%d", data=trace).returncode, 1
+            )
             self.assertEqual((self.names(), old.read_bytes()), (["p1"], b"old"))
 
     def test_short_and_interrupted_calls_change_nothing(self):
         trace = waiting_trace()
         for fault, arguments in itertools.product(["short", "eintr", "eagain"], [[], ["-zzstd"]]):
             done = self.attempt(fault, "-q", *arguments, data=trace)
-            self.assertEqual((done.returncode, done.stdout), (0, self.run_on(trace, *arguments)), fault)
+            self.assertEqual(
+                (done.returncode, done.stdout), (0, self.run_on(trace, *arguments)), fault
+            )
 
 
 class Files(Test):
     def test_a_full_disk(self):
         with open("/dev/full", "wb") as full:
             self.run_on(SMALL, stdout=full, status=1, says="standard output: No space left")
-        self.run_on(waiting_trace(), env={"TMPDIR": "/nonexistent"}, status=1, says="cannot be spooled in /nonexistent.*TMPDIR")
+        self.run_on(
+            waiting_trace(),
+            env={"TMPDIR": "/nonexistent"},
+            status=1,
+            says="cannot be spooled in /nonexistent.*TMPDIR",
+        )
 
     def test_a_trace_that_needs_no_look_ahead_needs_no_spool(self):
         self.run_on(generated("chrome", 2_000_000), env={"TMPDIR": "/nonexistent"})
@@ -111,8 +135,19 @@ class Files(Test):
         plain = self.run_on(trace)
         for codec, suffix in [("gzip", ".gz"), ("zstd", ".zst")]:
             packed = self.run_on(trace, "-z", codec.upper())
-            self.assertEqual(subprocess.run([codec, "-d"], input=packed, capture_output=True, check=True).stdout, plain)
-            self.assertEqual(self.run_on(trace, "-z", codec, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])), packed)
+            self.assertEqual(
+                subprocess.run([codec, "-d"], input=packed, capture_output=True, check=True).stdout,
+                plain,
+            )
+            self.assertEqual(
+                self.run_on(
+                    trace,
+                    "-z",
+                    codec,
+                    preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]),
+                ),
+                packed,
+            )
             self.run_on(trace, "-oout" + suffix)
             self.assertEqual((self.folder / ("out" + suffix)).read_bytes(), packed)
         self.assertEqual(gzip.decompress(self.run_on(b"", "-zgzip")), b"")
@@ -122,13 +157,22 @@ class Files(Test):
     def test_quiet_and_verbose(self):
         self.run_on(case("clock-never-snapshotted"), "-q", status=2)
         self.assertEqual(self.said, "")
-        self.run_on(case("ring-buffer-lost-the-start"), "-v", says="(?s)2 packets lost.*\n.*5 packets on boottime, 2 lost")
+        self.run_on(
+            case("ring-buffer-lost-the-start"),
+            "-v",
+            says="(?s)2 packets lost.*\n.*5 packets on boottime, 2 lost",
+        )
         self.assertEqual(self.said.count("\n"), 2)
 
 
 class Live(Test):
     def start(self, *arguments, **options):
-        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        options = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            **options,
+        }
         process = subprocess.Popen([*COMMAND, *arguments], cwd=self.folder, bufsize=0, **options)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)

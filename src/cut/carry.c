@@ -37,16 +37,20 @@ bool nc_is_moved(const nc_writer *writer, uint64_t serial) {
 }
 
 /* The reading of the bundle's clock at this time. Each guess is corrected by its own error, which
- * is exact once it uses the right snapshots. */
-static int64_t bundle_time(nc_writer *writer, const nc_stored *stored, int64_t time) {
+ * is exact once it uses the right snapshots. A snapshot can jump over the time: the guesses then
+ * fall on each side in turn, and the one outside the piece is taken. */
+static int64_t bundle_time(nc_writer *writer, const nc_stored *stored, int64_t time, bool is_end) {
     nc_timeline *timeline = writer->stage->timeline;
     nc_clock_key clock =
         nc_clock_on(stored->machine, timeline->sequences.at[stored->sequence].id, stored->clock);
     time = nc_subtract_saturating(time, timeline->options->shift_ns);
     int64_t raw = time, got;
-    for (int attempt = 0; attempt < GUESSES; attempt++)
-        if (nc_convert(timeline, clock, raw, &got) == NC_CONVERTED)
-            raw = nc_add_saturating(raw, nc_subtract_saturating(time, got));
+    for (int attempt = 0; attempt < GUESSES; attempt++) {
+        if (nc_convert(timeline, clock, raw, &got) != NC_CONVERTED || got == time ||
+            (attempt >= GUESSES - 2 && (got > time) == is_end))
+            break;
+        raw = nc_add_saturating(raw, nc_subtract_saturating(time, got));
+    }
     return raw;
 }
 
@@ -65,7 +69,9 @@ static void write_stored(nc_writer *writer, const nc_stored *stored, nc_bytes fi
     if (stored->ftrace_clock)
         nc_put_number(edit, FtraceBundle_ftrace_clock_tag, stored->ftrace_clock);
     nc_nest event = nc_open(edit, FtraceBundle_event_tag, 0);
-    nc_put_number(edit, FtraceEvent_timestamp_tag, (uint64_t)bundle_time(writer, stored, *time));
+    bool is_end = *time > writer->plan.window.bounds[piece];
+    nc_put_number(edit, FtraceEvent_timestamp_tag,
+                  (uint64_t)bundle_time(writer, stored, *time, is_end));
     nc_put_number(edit, FtraceEvent_pid_tag, stored->tid);
     nc_put(edit, fields);
     nc_close(edit, event);

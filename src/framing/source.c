@@ -160,7 +160,7 @@ static void begin_zstd(nc_source *source) {
  * fails, so with more than that, how much came back would depend on the size of the reads. */
 static size_t decode_zstd(nc_source *source, nc_bytes input) {
     size_t wanted = source->zstd_wants;
-    wanted -= wanted > ZSTD_BLOCK_HEADER ? ZSTD_BLOCK_HEADER : 0;
+    wanted = wanted > ZSTD_BLOCK_HEADER ? wanted - ZSTD_BLOCK_HEADER : 1;
     ZSTD_inBuffer in = {input.data, NC_MIN(input.size, wanted), 0};
     ZSTD_outBuffer out = {source->buffer, NC_SOURCE_BUFFER, 0};
     source->zstd_wants = ZSTD_decompressStream(take_decoder(source), &out, &in);

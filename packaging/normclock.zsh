@@ -1,0 +1,22 @@
+#compdef normclock
+local clocks='(realtime realtime_coarse monotonic monotonic_coarse monotonic_raw boottime)'
+_arguments -s \
+    '(-o --output)'{-o+,--output=}'[write a file, whole or not at all]:file:_files' \
+    '(-z --compress)'{-z+,--compress=}'[compress the output]:format:(gzip zstd none)' \
+    "--clock=[the output clock]:clock:$clocks" \
+    '--shift=[move the whole timeline]:duration' \
+    "*--assume-clock=[the clock of packets that name none]:clock:$clocks" \
+    '--unplaced=[what becomes of packets whose time is unknown]:action:(keep drop fail)' \
+    '--lookahead=[wait at most this far for a late snapshot]:size' \
+    '--salvage[skip damage instead of stopping at it]' \
+    '--start=[keep events from this time]:time' \
+    '--end=[keep events before this time]:time' \
+    '--split=[write consecutive windows]:duration' \
+    '(--check --report)--list=-[print the events]::format:(tsv jsonl)' \
+    '(--list --report)--check=-[say why the timeline is wrong]::format:(text json)' \
+    '(--list --check)--report[write one HTML page that shows the trace]' \
+    '(-q --quiet)'{-q,--quiet}'[no warnings or progress]' \
+    '(-v --verbose)'{-v,--verbose}'[print a closing summary]' \
+    '(- *)'{-h,--help}'[print help]' \
+    '(- *)'{-V,--version}'[print the version]' \
+    ':trace:_files'
