@@ -67,7 +67,7 @@ static double time_job(normclock_options options, view trace) {
 static double time_inflate(view trace) {
     static uint8_t plain[1 << 26];
     double start = now();
-    for (field packet, container; next_field(&trace, &packet);) {
+    for (wire_field packet, container; next_field(&trace, &packet);) {
         uLongf size = sizeof plain;
         if (find_field(packet.contents, TracePacket_compressed_packets_tag, &container))
             REQUIRE(uncompress(plain, &size, container.contents.data, container.contents.size) ==

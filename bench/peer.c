@@ -57,7 +57,7 @@ int main(int count, char **arguments) {
     nc_arena_init(&arena, workspace, WORKSPACE, &faults, 1, "bytes");
     nc_clocks_init(&clocks, &arena, UINT64_MAX, nc_clock_on(NC_HOST, 0, NC_BOOTTIME));
     bytes out = {0};
-    for (field next; next_field(&trace, &next);) {
+    for (wire_field next; next_field(&trace, &next);) {
         size_t size = peer_rewrite(next.contents.data, next.contents.size, packet, sizeof packet);
         append_field(&out, 1, (view){packet, size});
         if (out.size > 1 << 16 || trace.size == 0) {

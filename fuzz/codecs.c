@@ -6,7 +6,7 @@ static void put_in_containers(bytes *to, view trace, uint64_t *state) {
     bytes packed = {0}, packet = {0};
     while (trace.size > 0) {
         view run_of_packets = trace;
-        field frame;
+        wire_field frame;
         for (uint64_t count = 1 + next_random(state) % 20; count > 0 && next_field(&trace, &frame);)
             count--;
         run_of_packets.size -= trace.size;

@@ -3,7 +3,7 @@
 #include "fuzz/support/support.h"
 
 static bool has_message(view packet, unsigned number) {
-    for (field each; next_field(&packet, &each);)
+    for (wire_field each; next_field(&packet, &each);)
         if (each.number == number && each.type == 2)
             return true;
     return false;
@@ -11,10 +11,10 @@ static bool has_message(view packet, unsigned number) {
 
 /* The host's packet, less its time and the payloads in which a plain run may change times. */
 static void append_other_fields(bytes *to, view packet) {
-    for (field each; next_field(&packet, &each);) {
+    for (wire_field each; next_field(&packet, &each);) {
         unsigned number = (unsigned)each.number;
         if (each.type == 2 && number == 11) {
-            for (field inner; next_field(&each.contents, &inner);)
+            for (wire_field inner; next_field(&each.contents, &inner);)
                 if (inner.number != 1 && inner.number != 16)
                     append(to, inner.whole.data, inner.whole.size);
         } else if (each.type == 2 ? number != 1 && number != 6 && number != 54 && number != 59
@@ -26,7 +26,7 @@ static void append_other_fields(bytes *to, view packet) {
 
 /* False if the trace has containers or other machines, which other targets look after. */
 static bool other_bytes(view trace, bytes *all) {
-    for (field frame, machine; next_field(&trace, &frame);) {
+    for (wire_field frame, machine; next_field(&trace, &frame);) {
         if (frame.number != 1 || frame.type != 2)
             append(all, frame.whole.data, frame.whole.size);
         else if (has_message(frame.contents, 50) || has_message(frame.contents, 133) ||
@@ -67,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     result chunked = run(options, view_of(&trace), chunking);
     require_same(&whole, &chunked);
     view rest = view_of(&whole.output);
-    for (field frame; next_field(&rest, &frame);) {
+    for (wire_field frame; next_field(&rest, &frame);) {
     }
     REQUIRE(rest.size == 0);
 

@@ -9,7 +9,7 @@ static void compare_with_nanopb(view body) {
     bool is_well_formed = nc_scan_packet((nc_bytes){body.data, body.size}, &packet),
          has_wide_tag = false;
     view rest = body;
-    for (field each; next_field(&rest, &each);)
+    for (wire_field each; next_field(&rest, &each);)
         has_wide_tag |= each.whole.data[0] >= 0x80 && each.whole.data[1] >= 0x80;
     REQUIRE(is_well_formed == (rest.size == 0));
 
@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     view rest = view_of(&trace), chosen = rest;
     compare_with_nanopb(rest);
     uint64_t which = draw(&settings, 32);
-    for (field frame; next_field(&rest, &frame); which -= which > 0) {
+    for (wire_field frame; next_field(&rest, &frame); which -= which > 0) {
         compare_with_nanopb(frame.contents);
         chosen = which > 0 ? frame.contents : chosen;
     }

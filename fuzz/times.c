@@ -3,7 +3,7 @@
 #include "fuzz/support/support.h"
 
 static size_t require_ftrace_times(const generated *made, view bundle, size_t seen) {
-    field each, time, list;
+    wire_field each, time, list;
     view compact = {0};
     while (next_field(&bundle, &each)) {
         if (each.number == 2)
@@ -26,7 +26,7 @@ static size_t require_ftrace_times(const generated *made, view bundle, size_t se
 
 static void require_true_times(const generated *made, view output, bool is_whole) {
     size_t seen = 0, ftrace_seen = 0;
-    for (field frame, index, time, label, bundle; next_field(&output, &frame);) {
+    for (wire_field frame, index, time, label, bundle; next_field(&output, &frame);) {
         if (is_whole && find_field(frame.contents, 1, &bundle))
             ftrace_seen = require_ftrace_times(made, bundle.contents, ftrace_seen);
         if (!find_field(frame.contents, TRUTH_FIELD, &index))
@@ -46,7 +46,7 @@ static void require_true_times(const generated *made, view output, bool is_whole
 /* Zeroes one event. A snapshot or a descriptor that goes would change what the truth is. */
 static bool damage(const generated *made, bytes *trace, uint64_t which) {
     view rest = view_of(trace);
-    for (field frame, index; made->count > 0 && next_field(&rest, &frame);) {
+    for (wire_field frame, index; made->count > 0 && next_field(&rest, &frame);) {
         if (!find_field(frame.contents, TRUTH_FIELD, &index) || index.value != which % made->count)
             continue;
         memset(trace->data + (frame.whole.data - trace->data), 0, frame.whole.size);

@@ -1,7 +1,7 @@
 # Debian's own Python is the one that sees python3-selenium.
 TEST_PYTHON ?= $(firstword $(wildcard /usr/bin/python3) $(PYTHON))
 TEST_PROGRAMS := all seeds $(BUILD)/tests/unit $(BUILD)/tests/faults.so $(BUILD)/bench/generate
-RUN_TESTS = NORMCLOCK_BUILD=$(BUILD) $(TEST_PYTHON) -B tests/run.py
+RUN_TESTS = MAKEFLAGS= NORMCLOCK_BUILD=$(BUILD) $(TEST_PYTHON) -B tests/run.py
 
 $(BUILD)/objects/tests/unit.o: CPPFLAGS += -fno-builtin
 $(BUILD)/tests/unit: $(call objects,tests/unit.c fuzz/support/protobuf.c fuzz/support/drive.c fuzz/support/generate.c) $(LIBRARY_OBJECTS)

@@ -41,6 +41,7 @@ class Places(Test):
 
     def moved(self, path, unit, primary, beside=""):
         start = f"6{{{' '.join(f'1{{1:{c} 2:1000}}' for c in CLOCKS.values())} 2:{primary}}} 10:1\n"
+        start += "8:2000 58:5 10:9 11{9:3}\n"  # A conversion settles the trace clock.
         packet = nested(path, f"{beside} {path[-1]}:{TIME // unit}") + " 10:2"
         return values(self.run_on(start + packet, f"--shift={SHIFT}"), 1, *path)[-1] * unit - TIME
 

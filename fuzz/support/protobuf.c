@@ -80,7 +80,7 @@ static bool take_varint(view *from, uint64_t *value) {
     return false;
 }
 
-bool next_field(view *message, field *next) {
+bool next_field(view *message, wire_field *next) {
     view rest = *message;
     uint64_t tag, size = 0;
     *next = (field){0};
@@ -103,9 +103,9 @@ bool next_field(view *message, field *next) {
     return true;
 }
 
-bool find_field(view message, unsigned number, field *found) {
+bool find_field(view message, unsigned number, wire_field *found) {
     *found = (field){0};
-    for (field next; next_field(&message, &next);)
+    for (wire_field next; next_field(&message, &next);)
         if (next.number == number)
             *found = next;
     return found->number != 0;

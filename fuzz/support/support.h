@@ -42,13 +42,13 @@ typedef struct {
     uint64_t number, value;
     unsigned type;
     view contents, whole;
-} field;
+} wire_field;
 
 /* False at the end, or at a malformed field. */
-bool next_field(view *message, field *next);
+bool next_field(view *message, wire_field *next);
 
 /* The last one with this number. */
-bool find_field(view message, unsigned number, field *found);
+bool find_field(view message, unsigned number, wire_field *found);
 
 /* Choices, drawn from a fuzzer's input; zeros once that runs out. */
 uint64_t draw(view *choices, uint64_t below);
