@@ -78,6 +78,7 @@ static double time_inflate(view trace) {
 
 /* Each sequence has a delta clock in microseconds, and they take turns at random. */
 static double time_conversion(uint32_t sequences) {
+    REQUIRE(sequences > 0);
     static nc_faults faults;
     static uint8_t workspace[WORKSPACE];
     static uint32_t order[ORDER];

@@ -23,7 +23,7 @@ size_t peer_rewrite(const uint8_t *data, size_t size, uint8_t *out, size_t capac
     PeerPacket packet = PeerPacket_init_zero;
     pb_callback_t *callbacks[] = {&packet.ftrace_events, &packet.process_tree, &packet.track_event,
                                   &packet.interned_data, &packet.track_descriptor};
-    enum { PAYLOADS = sizeof callbacks / sizeof *callbacks };
+    enum { PAYLOADS = sizeof callbacks / sizeof(pb_callback_t *) };
     view payloads[PAYLOADS] = {0};
     for (size_t i = 0; i < PAYLOADS; i++)
         *callbacks[i] = (pb_callback_t){.funcs.decode = borrow, .arg = &payloads[i]};

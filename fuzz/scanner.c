@@ -1,8 +1,9 @@
 /* The scanner against nanopb; then the shapes, portable and not, against the scanner. */
+#include "packet/scan.h"
+
 #include <pb_decode.h>
 
 #include "fuzz/support/support.h"
-#include "packet/scan.h"
 
 static void compare_with_nanopb(view body) {
     nc_packet packet;

@@ -83,7 +83,7 @@ static bool take_varint(view *from, uint64_t *value) {
 bool next_field(view *message, wire_field *next) {
     view rest = *message;
     uint64_t tag, size = 0;
-    *next = (field){0};
+    *next = (wire_field){0};
     if (!take_varint(&rest, &tag) || (uint32_t)(tag >> 3) == 0)
         return false;
     next->number = (uint32_t)(tag >> 3);
@@ -104,7 +104,7 @@ bool next_field(view *message, wire_field *next) {
 }
 
 bool find_field(view message, unsigned number, wire_field *found) {
-    *found = (field){0};
+    *found = (wire_field){0};
     for (wire_field next; next_field(&message, &next);)
         if (next.number == number)
             *found = next;

@@ -74,10 +74,11 @@ void *nc_array_grow(nc_arena *arena, void *at, uint32_t count, uint32_t *capacit
     (nc_block_give(arena, (array).at, (array).capacity * sizeof *(array).at), (array).at = NULL,   \
      (array).count = (array).capacity = 0)
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define NC_EACH(item, array)                                                                       \
     for (__typeof__(&*(array).at) item = (array).at; item && item < (array).at + (array).count;    \
          item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Bytes kept from a packet. Replacing them uses the same memory again. */
 typedef NC_ARRAY(uint8_t) nc_blob;

@@ -101,8 +101,8 @@ static int run(cli_command *command, cli_input *input, cli_output *output) {
     options->context = output;
     options->input_name = command->input;
     options->portable = getenv("NORMCLOCK_PORTABLE") != NULL;
-    /* The kernel leaves random bytes for every process. NOLINTNEXTLINE(performance-no-int-to-ptr)
-     */
+    /* The kernel leaves random bytes for every process. */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     memcpy(&options->hash_seed, (const void *)getauxval(AT_RANDOM), sizeof options->hash_seed);
 
     size_t size;

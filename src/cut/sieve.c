@@ -108,8 +108,8 @@ static nc_rails *rails_of(nc_writer *writer, const nc_entry *entry) {
 
 static void keep_rail_descriptors(nc_writer *writer, const nc_entry *entry) {
     nc_rails *rails = rails_of(writer, entry);
-    nc_bytes payload = rails ? entry->frame.packet.payload : NC_NO_BYTES;
-    if (nc_find_bytes(payload, PowerRails_descriptors_tag).size == 0)
+    nc_bytes payload = entry->frame.packet.payload;
+    if (!rails || nc_find_bytes(payload, PowerRails_descriptors_tag).size == 0)
         return;
     rails->descriptors.count = 0;
     rails->told = (nc_piece_set){{0}};

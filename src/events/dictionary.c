@@ -203,9 +203,10 @@ static void read_track(nc_dictionary *dictionary, const nc_entry *entry, nc_byte
 void nc_inherit_owner(nc_dictionary *dictionary, nc_track *track, uint32_t machine) {
     const nc_track *at = track;
     for (int depth = 0;
-         at && at->is_described && at->own.pid == NC_NO_ID && at->parent && depth < DEEPEST_TRACK;
+         at->is_described && at->own.pid == NC_NO_ID && at->parent && depth < DEEPEST_TRACK;
          depth++)
-        at = NC_LOOK_UP(dictionary->tracks, at->parent, machine);
+        if (!(at = NC_LOOK_UP(dictionary->tracks, at->parent, machine)))
+            break;
     track->inherited = at && at->is_described ? at->own : NC_NOBODY;
     track->inherited_at = dictionary->version + 1;
 }
