@@ -11,9 +11,10 @@ PYTHON ?= python3
 VERSION := $(shell sed -n 's/^.define NORMCLOCK_VERSION "\(.*\)"/\1/p' src/normclock.h)
 
 # What the code needs is kept apart from CFLAGS, which is the builder's.
+# -Wpsabi is about passing vectors between functions, and those functions are all inlined.
 GENERATED := $(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-            -Wmissing-prototypes -Wformat=2 -Wvla -Wundef $(WERROR)
+            -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wno-psabi $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 -Isrc -I. -isystem $(GENERATED)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread

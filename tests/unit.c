@@ -197,7 +197,7 @@ static void a_snapshot_keeps_the_paths_that_it_does_not_change(void **state) {
     nc_faults faults = {0};
     nc_arena arena;
     nc_clocks clocks;
-    int64_t time;
+    int64_t time = 0;
     nc_arena_init(&arena, workspace, sizeof workspace, &faults, 0, "bytes");
     nc_clocks_init(&clocks, &arena, 100, nc_clock_on(NC_HOST, 0, NC_BOOTTIME));
     add_pair(&clocks, nc_clock_on(NC_HOST, 0, NC_MONOTONIC), NC_BOOTTIME, 100);

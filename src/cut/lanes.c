@@ -113,6 +113,7 @@ static void pair_up(nc_lanes *lanes, nc_lane *lane, const nc_edge *edge, const n
         }
         /* Begins and ends come in no pattern that a branch could learn. */
         uint32_t depth = lane->open.count;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has memory. */
         *NC_PUSH(lanes->arena, lane->open) = *edge;
         lane->open.count = depth + 2 * is_begin - (is_begin | (depth > 0));
     }

@@ -218,7 +218,7 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     const nc_place_node *bundle =
         nc_place_child(mover->timeline->places, TracePacket_ftrace_events_tag);
     const nc_place_node *events =
-        node == bundle ? nc_place_child(node, FtraceBundle_event_tag) : NULL;
+        bundle && node == bundle ? nc_place_child(node, FtraceBundle_event_tag) : NULL;
     nc_nest nest = nc_reopen(out, parent);
     NC_EACH_FIELD (field, nc_contents(parent)) {
         const nc_place_node *child = nc_place_child(node, field.number);

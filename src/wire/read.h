@@ -41,8 +41,9 @@ NC_INLINE nc_parse nc_read_head(const uint8_t *at, const uint8_t *end, nc_field 
     if (NC_UNLIKELY(field->number == 0))
         return NC_MALFORMED;
     if (NC_LIKELY((tag & 5) == 0)) {
-        field->end = nc_read_varint(at, end, &field->value);
-        return field->end ? NC_WHOLE : nc_varint_failure(at, end);
+        const uint8_t *after = nc_read_varint(at, end, &field->value);
+        field->end = after ? after : end;
+        return after ? NC_WHOLE : nc_varint_failure(at, end);
     }
     if ((tag & 3) != 1)
         return NC_MALFORMED;
