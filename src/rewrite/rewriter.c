@@ -68,7 +68,18 @@ static uint32_t label_of_unplaced(const nc_timeline *timeline, const nc_entry *e
     return timeline->options->clock ? timeline->trace_clock : 0;
 }
 
-static new_stamp stamp_of(const nc_timeline *timeline, const nc_entry *entry) {
+/* The output ties a machine's copy of the output clock to the host's. If the input did not, a
+ * packet under its own label would be placed by that guess when it is read again. */
+static bool would_gain_a_path(const nc_rewriter *rewriter, const nc_entry *entry) {
+    nc_timeline *timeline = rewriter->stage->timeline;
+    return entry->outcome == NC_UNPLACED && entry->machine < rewriter->is_pinned.count &&
+           rewriter->is_pinned.at[entry->machine] &&
+           nc_distance(timeline, nc_clock_of_entry(entry, nc_output_clock(timeline))) ==
+               NC_UNREACHABLE;
+}
+
+static new_stamp stamp_of(const nc_rewriter *rewriter, const nc_entry *entry) {
+    const nc_timeline *timeline = rewriter->stage->timeline;
     const nc_packet *packet = &entry->frame.packet;
     uint32_t clock = nc_output_clock(timeline);
     if (entry->outcome == NC_PLACED || entry->has_stamp) {
@@ -83,7 +94,8 @@ static new_stamp stamp_of(const nc_timeline *timeline, const nc_entry *entry) {
         return (new_stamp){0};
     /* A label hides a legacy delta from the trace processor only beside a timestamp. */
     bool needs_time = entry->is_orphaned && !(packet->has & NC_HAS_TIMESTAMP);
-    uint32_t label = label_of_unplaced(timeline, entry);
+    uint32_t label = would_gain_a_path(rewriter, entry) ? NC_UNDEFINED_CLOCK
+                                                        : label_of_unplaced(timeline, entry);
     return (new_stamp){needs_time, !(packet->has & NC_HAS_LABEL) || label != packet->label, true, 0,
                        label};
 }
@@ -153,7 +165,7 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
     if (packet->has & (NC_HAS(NC_SAMPLES) | NC_HAS_LEGACY_DELTA))
         nc_keep_legacy_total(rewriter, &mover, piece);
 
-    new_stamp stamp = stamp_of(timeline, entry);
+    new_stamp stamp = stamp_of(rewriter, entry);
     mover.converts_bundle = bundle && entry->bundle.clock && !entry->is_bundle_unplaced;
     for (uint8_t *start = out->at;; out->at = start) {
         /* The pair stays only where it cannot be written as a snapshot and is still needed. */
