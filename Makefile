@@ -22,7 +22,7 @@ NANOPB := -lprotobuf-nanopb
 LIBS := -ldeflate -lzstd -lz
 AVX2 := -mavx2 -mbmi -mbmi2 -mlzcnt
 
-JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 IS_X86_64 := $(filter __x86_64__,$(shell $(CC) $(CFLAGS) -dM -E - </dev/null 2>/dev/null))
 COMMAND_SOURCES := $(wildcard src/cli/*.c)
 LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES) $(if $(IS_X86_64),,%_avx2.c),$(wildcard src/*/*.c))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 SHAPES = ["chrome", "sdk", "ftrace", "compressed", "sequences", "snapshots"]
 SLOW_PEER_LIMIT = 500_000_000  # gzip and the trace processor would take minutes beyond this.
-MODES = {
+MODES: dict[str, list[str]] = {
     "filter": [],
     "portable": [],
     "realtime": ["--clock=realtime"],

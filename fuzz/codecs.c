@@ -59,10 +59,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     release_result(&done), release_result(&plain);
 
     options.lookahead = 0;
+    REQUIRE(wrapped->size > 0);
     plain = run(options, view_of(&made.trace), 0);
-    require_chunking_unseen(
-        options, (view){wrapped->data, (size_t)(next_random(&state) % (wrapped->size + 1))},
-        chunking, &done);
+    require_chunking_unseen(options,
+                            (view){wrapped->data, (size_t)(next_random(&state) % wrapped->size)},
+                            chunking, &done);
     REQUIRE(done.status == NORMCLOCK_DONE && done.output.size <= plain.output.size);
     REQUIRE(equal(view_of(&done.output), (view){plain.output.data, done.output.size}));
     release_result(&done), release_result(&plain);
