@@ -43,18 +43,23 @@ static const char start[] = "\x0a\x25\x32\x1a\x0a\x04\x08\x06\x10\x7f\x0a\x04\x0
                             "\x0a\x04\x08\x41\x10\x09\x68\x01\xda\x03\x02\x5a\x00\x50\x01";
 
 /* The packet again and again, a bit flipped in some, so that a shape meets its near misses. */
-static void compare_shapes(view settings, view body) {
+static void compare_shapes(view settings, view before, view body) {
     bytes trace = {0};
     uint64_t state = draw(&settings, 1 << 16);
     append(&trace, start, sizeof start - 1);
+    append(&trace, before.data, before.size);
     for (int copy = 0; copy < 48; copy++) {
         append_field(&trace, 1, body);
         uint64_t flip = next_random(&state);
         uint8_t *flipped = &trace.data[trace.size - 1 - flip / 16 % body.size];
-        *flipped ^= (uint8_t)(1U << flip % 16);
+        /* One copy may be malformed: a shape must not accept what the scanner refuses. */
+        bool may_break = copy == 32;
+        uint8_t bit = may_break ? 0x80 : (uint8_t)(1U << flip % 16);
+        *flipped ^= bit;
         nc_packet packet;
-        if (!nc_scan_packet((nc_bytes){trace.data + trace.size - body.size, body.size}, &packet))
-            *flipped ^= (uint8_t)(1U << flip % 16);
+        if (!may_break &&
+            !nc_scan_packet((nc_bytes){trace.data + trace.size - body.size, body.size}, &packet))
+            *flipped ^= bit;
     }
     normclock_options options = small_options();
     options.format = draw(&settings, 2) ? NORMCLOCK_LIST_JSONL : NORMCLOCK_TRACE;
@@ -74,15 +79,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     view input = {data, size}, settings = take_settings(&input);
     bytes trace;
     draw_trace(&input, &trace);
-    view rest = view_of(&trace), chosen = rest;
+    view rest = view_of(&trace), chosen = rest, before = {trace.data, 0};
     compare_with_nanopb(rest);
-    uint64_t which = draw(&settings, 32);
+    uint64_t which = draw(&settings, 128);
     for (wire_field frame; next_field(&rest, &frame); which -= which > 0) {
         compare_with_nanopb(frame.contents);
-        chosen = which > 0 ? frame.contents : chosen;
+        if (which > 0) {
+            chosen = frame.contents;
+            before.size = (size_t)(frame.whole.data - trace.data);
+        }
     }
     if (chosen.size > 0 && chosen.size < 400)
-        compare_shapes(settings, chosen);
+        compare_shapes(settings, before, chosen);
     release(&trace);
     return 0;
 }
