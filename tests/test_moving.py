@@ -87,6 +87,11 @@ class Places(Test):
 
 
 class Options(Test):
+    def test_a_machine_s_early_snapshot_and_a_second_run(self):
+        text = "8:5 10:1 11{9:3}\n6{1{1:6 2:500} 1{1:3 2:10}} 10:2 98:77\n8:510 10:2 98:77 11{9:3}"
+        output = self.run_on(text, "--assume-clock=1:realtime", status=2)
+        self.assertEqual(self.run_on(output, status=2), output)
+
     def test_an_unplaced_machine_is_not_placed_by_a_second_run(self):
         text = (
             BOOT

@@ -38,11 +38,14 @@ static void pin_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer 
     uint32_t clock = nc_output_clock(timeline);
     bool *is_pinned = NC_SLOT(timeline->arena, rewriter->is_pinned, entry->machine);
     bool uses_clocks = entry->is_new_machine || nc_is_bridged(&timeline->links, entry->machine);
-    if (*is_pinned || !uses_clocks || nc_distance(timeline, nc_clock_of_entry(entry, clock)) == 1)
+    /* This does not ask for the distance: for a held entry, that already reflects later packets. */
+    bool ties_boottimes = entry->is_new_machine && clock == NC_BOOTTIME;
+    if (*is_pinned || !uses_clocks ||
+        (!ties_boottimes && nc_distance(timeline, nc_clock_of_entry(entry, clock)) == 1))
         return;
     *is_pinned = true;
     nc_nest nest = nc_open_added_packet(out, &entry->frame.packet);
-    if (entry->is_new_machine && clock == NC_BOOTTIME) {
+    if (ties_boottimes) {
         /* An empty list of samples is a first conversion, which ties the two BOOTTIMEs. */
         nc_put_bytes(out, TracePacket_streaming_profile_packet_tag, NC_NO_BYTES);
     } else {
