@@ -54,7 +54,7 @@ static void compare_shapes(view settings, view before, view body) {
         uint8_t *flipped = &trace.data[trace.size - 1 - flip / 16 % body.size];
         /* One copy may be malformed: a shape must not accept what the scanner refuses. */
         bool may_break = copy == 32;
-        uint8_t bit = may_break ? 0x80 : (uint8_t)(1U << flip % 16);
+        uint8_t bit = (uint8_t)(may_break ? 0x80 : 1U << flip % 16);
         *flipped ^= bit;
         nc_packet packet;
         if (!may_break &&

@@ -39,7 +39,7 @@ function clockGraph(clocks) {
     return element("g", { class: kind, transform: `translate(${x} ${y})` },
       element("rect", { width: NODE.width, height: NODE.height, rx: 7 }),
       element("text", { x: 10, y: 17 }, name + (clock.path ? unit : ", no path")),
-      element("text", { x: 10, y: 33 }, `${amount(clock.packets)} packets, ${counted(clock.snapshots, "snapshot")}`));
+      element("text", { x: 10, y: 33 }, `${amount(clock.packets)} packet${clock.packets === 1 ? "" : "s"}, ${counted(clock.snapshots, "snapshot")}`));
   });
   return element("div", { class: "graph" }, element("svg", { width, height, role: "img", "aria-label": "The graph of clocks" }, ...links, ...nodes));
 }
