@@ -98,7 +98,7 @@ class Options(Test):
             + "8:5000000001 10:1 11{9:3}\n8:7 58:6 10:9 98:77 11{9:3}\n8:8 58:3 10:9 98:77 11{9:3}"
         )
         output = self.run_on(text, "--clock=monotonic", status=2, says="2 packets unplaced")
-        self.assertEqual(values(output, 1, 58), [63, 63])
+        self.assertEqual(values(output, 1, 58), [6, 3])
         self.assertEqual(self.run_on(output, status=2), output)
 
     def test_a_change_of_clock(self):

@@ -40,8 +40,12 @@ static void pin_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer 
     bool uses_clocks = entry->is_new_machine || nc_is_bridged(&timeline->links, entry->machine);
     /* This does not ask for the distance: for a held entry, that already reflects later packets. */
     bool ties_boottimes = entry->is_new_machine && clock == NC_BOOTTIME;
-    if (*is_pinned || !uses_clocks ||
-        (!ties_boottimes && nc_distance(timeline, nc_clock_of_entry(entry, clock)) == 1))
+    if (*is_pinned || !uses_clocks)
+        return;
+    unsigned distance = nc_distance(timeline, nc_clock_of_entry(entry, clock));
+    /* A tie that no placed packet needs would only give unplaced ones a guessed path. */
+    bool is_guess = distance == NC_UNREACHABLE && entry->outcome != NC_PLACED;
+    if (!ties_boottimes && (distance == 1 || is_guess))
         return;
     *is_pinned = true;
     nc_nest nest = nc_open_added_packet(out, &entry->frame.packet);
