@@ -54,23 +54,45 @@ class Damage(Test):
                 start + bad + EVENT, status=1, says=f"byte {len(start)}: damaged.*--salvage"
             )
             self.assertEqual(times(output), [1005])
-            self.assertEqual(
-                len(values(self.run_on(start + bad + EVENT, "--salvage", status=2), 1, 11)), 2
-            )
+            saved = self.run_on(start + EVENT + bad + EVENT, "--salvage", status=2)
+            self.assertEqual((times(saved)[0], values(saved, 1, 58)), (1005, [63]))
 
-    def test_any_damage_costs_the_deltas_after_it_and_no_packet(self):
+    def test_damage_costs_the_packet_before_it_and_the_deltas_after_it(self):
         # Each is what could be left of a packet, with any number missing before it.
-        for remnant in (b"\0", b"\x02", b"\x50\x02", b"\xf8\x04\x07", b"\x5a\x02\x48\x03"):
-            trace = notation.trace(DELTAS) + EVENT + remnant + EVENT
-            output = self.run_on(
-                trace, "--salvage", status=2, says=f"{len(remnant)} bytes? skipped"
-            )
+        for remnant in (b"\x02", b"\x50\x02", b"\0\x50\x02", b"\xf8\x04\x07", b"\x5a\x02\x48\x03"):
+            trace = notation.trace(DELTAS) + EVENT * 2 + remnant + EVENT
+            says = f"{len(EVENT + remnant)} bytes skipped"
+            output = self.run_on(trace, "--salvage", status=2, says=says)
             self.assertEqual((times(output), values(output, 1, 58)), ([1005, 5], [63]))
+
+    def test_zeros_between_packets_cost_no_packet(self):
+        ends_in_zero = notation.trace("8:5 10:2 11{9:3} 3:0")
+        for before, count in ((EVENT, 1), (EVENT, 99), (ends_in_zero, 1)):
+            trace = notation.trace(DELTAS) + before + bytes(count) + EVENT
+            self.assertEqual(times(self.run_on(trace, "--salvage", status=2)), [1005, 5])
+        hole = notation.trace(DELTAS) + ends_in_zero + bytes(9) + EVENT
+        self.assertEqual(times(self.run_on(hole, "--salvage", status=2)), [5])
+
+    def test_a_splice_gives_no_false_time(self):
+        first, second = (notation.trace(f"10:2 11{{9:3}} 8:{n} 58:6") for n in (1000001, 2000002))
+        trace = notation.trace(BOOT) + first + second * 2
+        for start in range(len(first)):
+            for size in range(1, len(first)):
+                at = trace.index(first) + start
+                with self.subTest(start=start, size=size):
+                    output = self.run_on(trace[:at] + trace[at + size :], "--salvage", status=2)
+                    self.assertLessEqual(set(times(output)), {1000001, 2000002})
+
+    def test_a_malformed_payload_is_damage_to_salvage(self):
+        for payload in ("11:<4803ff>", "11{4:<ff>}", "12{2:<0a>}", "1{1:0 2:<08>}", "60:<08>"):
+            trace = notation.trace(DELTAS) + EVENT + notation.trace(f"8:1 10:2 {payload}") + EVENT
+            output = self.run_on(trace, "--salvage", status=2, says="payload is malformed")
+            self.assertEqual(times(output), [1005, 5])
 
     def test_a_list_inside_a_broken_packet_is_not_taken_for_packets(self):
         broken = b"\7" + notation.message('1{1:"a" 2:"b"} 1{1:"c" 2:"d"} 1{1:"e" 2:"f"}') + b"\7"
         whole = notation.trace("8:7 10:2 11{9:3}")
-        self.assertEqual(self.run_on(whole + broken + whole, "--salvage", status=2), whole * 2)
+        self.assertEqual(self.run_on(whole * 2 + broken + whole, "--salvage", status=2), whole * 2)
 
     def test_a_member_that_fails_its_checksum_is_dropped(self):
         parts = [notation.trace(BOOT * (n == 1) + f"8:{n} 10:2 11{{9:3}}") for n in (1, 2, 3)]
@@ -170,8 +192,10 @@ class Damage(Test):
             b"\x0a\xff\xff\xff\xff\x0f",
             b"\x0a\x02" + EVENT[2:],
         ):
+            # A hole and a packet that is cut short cast no doubt on the one before.
+            doubted = b"" if garbage[:2] in (b"\0\0", b"\x0a\x7f") else EVENT
             output = self.run_on(
-                restart + EVENT + garbage + EVENT + absolute + legacy + restart + EVENT,
+                restart + EVENT + doubted + garbage + EVENT + absolute + legacy + restart + EVENT,
                 "--salvage",
                 status=2,
                 says="2 packets lost",

@@ -5,6 +5,7 @@
 #include "framing/opening.h"
 #include "framing/resync.h"
 #include "framing/sniff.h"
+#include "framing/vouch.h"
 
 enum {
     HEADERS = 64, /* Room for the tags and lengths of a packet and its witness. */
@@ -34,7 +35,7 @@ void nc_reader_init(nc_reader *reader, nc_arena *arena, nc_input *input, nc_expa
                           .container_buffer = nc_reserve(arena, limit),
                           .carry_buffer = nc_reserve(arena, carry_size(limit))};
     nc_source_init(&reader->source, arena, input, is_scout);
-    reader->contained = reader->carried = reader->fresh = NC_NO_BYTES;
+    reader->contained = reader->carried = reader->fresh = reader->nothing = NC_NO_BYTES;
 }
 
 void nc_reader_rewind(nc_reader *reader) {
@@ -126,7 +127,7 @@ static step too_large(nc_reader *reader, const char *what, size_t size) {
 
 /* A trace that has lost its start can pass for another protobuf, so salvage looks further. */
 static step refuse_protobuf(nc_reader *reader, const nc_chunk *chunk) {
-    nc_bytes start = *nc_reader_view(reader);
+    nc_bytes start = *nc_reader_unread(reader);
     size_t wanted = reader->salvage ? NC_MIN(reader->packet_limit, FIRST_SEARCH) : 0;
     if (start.size < wanted && !sees_all(reader))
         return read_more(reader, chunk, wanted - start.size);
@@ -140,7 +141,7 @@ static step refuse_protobuf(nc_reader *reader, const nc_chunk *chunk) {
 }
 
 static step identify(nc_reader *reader, const nc_chunk *chunk) {
-    nc_bytes start = *nc_reader_view(reader);
+    nc_bytes start = *nc_reader_unread(reader);
     if (reader->seems_foreign)
         return refuse_protobuf(reader, chunk);
     if (!nc_is_surely_protobuf(start) && start.size < NC_SNIFF_BYTES && !sees_all(reader))
@@ -161,7 +162,7 @@ static step identify(nc_reader *reader, const nc_chunk *chunk) {
 }
 
 static step search(nc_reader *reader, const nc_chunk *chunk) {
-    nc_bytes view = *nc_reader_view(reader);
+    nc_bytes view = *nc_reader_unread(reader);
     const uint8_t *tag = memchr(view.data, NC_PACKET_TAG, view.size);
     if (tag != view.data) {
         skip(reader, tag ? (size_t)(tag - view.data) : view.size);
@@ -181,14 +182,14 @@ static step search(nc_reader *reader, const nc_chunk *chunk) {
 }
 
 static bool is_at_padding(nc_reader *reader) {
-    return nc_reader_view(reader)->data[0] == 0 && reader->offset > 0 &&
+    return nc_reader_unread(reader)->data[0] == 0 && reader->offset > 0 &&
            reader->contained.size == 0;
 }
 
 /* Zeros may end a trace. Between packets the trace processor skips them in pairs, and so do we,
  * unless the trace is known to be damaged: then they are more likely a hole. */
 static step pass_padding(nc_reader *reader) {
-    nc_bytes view = *nc_reader_view(reader);
+    nc_bytes view = *nc_reader_unread(reader);
     size_t count = 0;
     while (count < view.size && view.data[count] == 0)
         count++;
@@ -258,22 +259,24 @@ static step expand(nc_reader *reader, const nc_frame *frame) {
     return AGAIN;
 }
 
-/* Damage often parses as a field that is legal but unheard of, or leaves half a packet. Under
- * salvage, either must be followed by a packet. */
-static nc_parse vouch(const nc_reader *reader, const nc_frame *frame, const nc_field *field,
-                      nc_bytes after) {
-    if (frame->is_packet && (frame->packet.has & NC_HAS_SEQUENCE || !reader->has_sequence_ids ||
-                             !(frame->packet.has & NC_HAS_TIMESTAMP)))
-        return NC_WHOLE;
-    if (!frame->is_packet && nc_is_from_packet(field))
-        return NC_MALFORMED;
-    if (after.size == 0)
-        return sees_all(reader) ? NC_WHOLE : NC_PARTIAL;
-    return after.data[0] == NC_PACKET_TAG ? NC_WHOLE : NC_MALFORMED;
+/* Under salvage, whether the frame at the front can be believed. If not, it has been skipped. */
+static step vouch(nc_reader *reader, const nc_chunk *chunk, const nc_frame *frame) {
+    nc_evidence evidence = {*nc_reader_unread(reader), sees_all(reader), reader->has_sequence_ids,
+                            reader->packet_limit};
+    size_t missing;
+    switch (nc_vouch(evidence, frame->bytes.size, &missing)) {
+    case NC_NEEDS_MORE: return read_more(reader, chunk, missing);
+    case NC_REMNANT: return damaged(reader, "no whole packet starts here", 1);
+    case NC_BEFORE_DAMAGE: return damaged(reader, "a packet runs into damage", frame->bytes.size);
+    default: break;
+    }
+    if (frame->is_packet && nc_has_damaged_payload(&frame->packet))
+        return damaged(reader, "a packet's payload is malformed", frame->bytes.size);
+    return FRAME;
 }
 
 static step take_frame(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame) {
-    nc_bytes *view = nc_reader_view(reader);
+    nc_bytes *view = nc_reader_unread(reader);
     nc_field field;
     size_t missing = 1;
     nc_parse parse = nc_read_head(view->data, nc_end(*view), &field);
@@ -300,12 +303,9 @@ static step take_frame(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame
     frame->is_lasting = view == &reader->fresh && nc_source_lends_chunk(&reader->source, *view);
     if (frame->is_packet && !nc_scan_packet(nc_contents(&field), &frame->packet))
         return damaged(reader, "a packet's fields are malformed", 1);
-    if (NC_UNLIKELY(reader->salvage)) {
-        parse = vouch(reader, frame, &field, nc_between(field.end, nc_end(*view)));
-        if (parse != NC_WHOLE)
-            return parse == NC_PARTIAL ? read_more(reader, chunk, 1)
-                                       : damaged(reader, "no whole packet starts here", 1);
-    }
+    step verdict = NC_UNLIKELY(reader->salvage) ? vouch(reader, chunk, frame) : FRAME;
+    if (verdict != FRAME)
+        return verdict;
     if (frame->is_packet && frame->packet.has & NC_IS_CONTAINER)
         return expand(reader, frame);
     reader->has_sequence_ids |= frame->is_packet && frame->packet.has & NC_HAS_SEQUENCE;
@@ -316,7 +316,7 @@ nc_read nc_reader_peek(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame
     step result = AGAIN;
     while (result == AGAIN) {
         frame->offset = reader->faults->offset = nc_reader_offset(reader);
-        if (nc_reader_view(reader)->size == 0)
+        if (nc_reader_unread(reader)->size == 0)
             result = sees_all(reader) ? reach_ending(reader) : read_more(reader, chunk, 0);
         else if (NC_UNLIKELY(!reader->is_identified))
             result = identify(reader, chunk);

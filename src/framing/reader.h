@@ -24,6 +24,7 @@ typedef struct {
 
     /* The unread bytes, in order. */
     nc_bytes contained, carried, fresh;
+    nc_bytes nothing;
     uint8_t *container_buffer, *carry_buffer;
 
     uint64_t offset; /* In the trace, of the first byte that is carried or fresh. */
@@ -51,12 +52,16 @@ void nc_reader_fork(nc_reader *fork, nc_reader *reader);
 
 nc_read nc_reader_peek(nc_reader *reader, const nc_chunk *chunk, nc_frame *frame);
 
-/* The bytes at hand from the current frame on, for a caller that knows packets when it sees them.
- */
-NC_INLINE nc_bytes *nc_reader_view(nc_reader *reader) {
+NC_INLINE nc_bytes *nc_reader_unread(nc_reader *reader) {
     return reader->contained.size ? &reader->contained
            : reader->carried.size ? &reader->carried
                                   : &reader->fresh;
+}
+
+/* The bytes at hand from the current frame on, for a caller that knows packets when it sees them.
+ * None under salvage, where to look like a packet is not enough. */
+NC_INLINE const nc_bytes *nc_reader_view(nc_reader *reader) {
+    return reader->salvage ? &reader->nothing : nc_reader_unread(reader);
 }
 
 NC_INLINE uint64_t nc_reader_offset(const nc_reader *reader) {
@@ -64,7 +69,7 @@ NC_INLINE uint64_t nc_reader_offset(const nc_reader *reader) {
 }
 
 NC_INLINE void nc_reader_consume(nc_reader *reader, size_t size) {
-    nc_bytes *view = nc_reader_view(reader);
+    nc_bytes *view = nc_reader_unread(reader);
     reader->offset += view == &reader->contained ? 0 : size;
     *view = nc_after(*view, size);
 }
