@@ -41,6 +41,27 @@ static void require_chunking_unseen(normclock_options options, view input, uint6
     release_result(&chunked);
 }
 
+/* Until an event fixes the trace clock, packets wait, and may meet their machine's sync meanwhile.
+ * So a trace that ends before then may differ from the start of the whole. */
+static void require_start_of(normclock_options options, const generated *made, const result *cut,
+                             const result *whole) {
+    view rest = view_of(&made->trace);
+    bool may_wait = made->has_other_machines;
+    wire_field frame, index;
+    for (uint64_t left = cut->summary.packets; left > 0; left--) {
+        REQUIRE(next_field(&rest, &frame));
+        may_wait &=
+            !find_field(frame.contents, TRUTH_FIELD, &index) || made->times[index.value] < 0;
+    }
+    result start =
+        run(options, (view){view_of(&made->trace).data, made->trace.size - rest.size}, 0);
+    REQUIRE(equal(view_of(&cut->output), view_of(&start.output)));
+    REQUIRE(may_wait ||
+            (cut->output.size <= whole->output.size &&
+             equal(view_of(&cut->output), (view){whole->output.data, cut->output.size})));
+    release_result(&start);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static generated made;
     view input = {data, size}, settings = take_settings(&input);
@@ -82,10 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                             (view){wrapped->data, (size_t)(next_random(&state) % wrapped->size)},
                             chunking, &done);
     REQUIRE(done.status == NORMCLOCK_DONE);
-    /* Packets that wait for the trace clock may meet their machine's sync in what was cut off. */
-    REQUIRE(made.has_other_machines ||
-            (done.output.size <= plain.output.size &&
-             equal(view_of(&done.output), (view){plain.output.data, done.output.size})));
+    require_start_of(options, &made, &done, &plain);
     release_result(&done), release_result(&plain);
 
     options.lookahead = 300;
