@@ -1,22 +1,20 @@
 #include "base/sorter.h"
 
-#include "base/radix.h"
-
 enum {
     SHARE_OF_ARENA = 64,
-    FIRST_BUFFER = 4096,
+    SMALLEST_BUFFER = 4096,
+    SMALLEST_RECORD = 16,
     SMALLEST_MERGE = 4,
     READ_AHEAD = 192,
     RECORDS_AHEAD = 16
 };
 
-#define LARGEST_BUFFER (8 * NC_MIB)
-
 void nc_sorter_init(nc_sorter *sorter, nc_arena *arena, nc_spill *spill) {
+    size_t share = NC_MAX(arena->size / SHARE_OF_ARENA, SMALLEST_BUFFER);
     *sorter = (nc_sorter){.arena = arena,
                           .spill = spill,
-                          .buffer_limit = NC_MIN(arena->size / SHARE_OF_ARENA, LARGEST_BUFFER),
-
+                          .buffer_limit = NC_MIN(share, NC_LARGEST_SORTED),
+                          .keys = NC_EMPTY_SPAN,
                           .current_index = NC_NONE};
 }
 
@@ -26,7 +24,7 @@ NC_INLINE const nc_record_head *head_of(const nc_sorter_cursor *cursor) {
 
 NC_INLINE bool has_whole_record(const nc_sorter_cursor *cursor) {
     size_t left = (size_t)(cursor->end - cursor->at);
-    return left >= sizeof(nc_record_head) && head_of(cursor)->size <= left;
+    return left >= sizeof(nc_record_head) && nc_size_of_record(cursor->at) <= left;
 }
 
 /* False at the end of the cursor's records. */
@@ -91,23 +89,30 @@ static nc_merge_entry play_from(nc_sorter *sorter, uint32_t match) {
     return play_match(&sorter->losers.at[match], play_from(sorter, 2 * match + 1));
 }
 
-static void make_current(nc_sorter *sorter, uint32_t index) {
+/* Up to its nearest rival's key, a cursor that has won needs no more matches. */
+NC_INLINE int64_t bound_of(const nc_sorter *sorter, uint32_t index) {
+    int64_t bound = INT64_MAX;
+    for (uint32_t match = (sorter->cursors.count + index) / 2; match > 0; match /= 2) {
+        nc_merge_entry rival = sorter->losers.at[match];
+        bound = NC_MIN(bound, rival.key - (rival.cursor < index));
+    }
+    return bound;
+}
+
+NC_INLINE void make_current(nc_sorter *sorter, uint32_t index) {
     sorter->current_index = index;
-    sorter->current = index == NC_NONE ? (nc_sorter_cursor){0} : sorter->cursors.at[index];
-    sorter->bound = INT64_MIN;
+    if (NC_UNLIKELY(index == NC_NONE)) {
+        sorter->current = (nc_sorter_cursor){0};
+        return;
+    }
+    sorter->current.at = sorter->cursors.at[index].at;
+    sorter->current.end = sorter->cursors.at[index].end;
+    sorter->bound = bound_of(sorter, index);
 }
 
 static void begin_merge(nc_sorter *sorter) {
     NC_ROOM(sorter->arena, sorter->losers, sorter->cursors.count);
     make_current(sorter, sorter->cursors.count ? (uint32_t)play_from(sorter, 1).cursor : NC_NONE);
-}
-
-/* Up to its nearest rival's key, a cursor that has won needs no more matches. */
-static int64_t bound_of(const nc_sorter *sorter, uint32_t index) {
-    int64_t bound = INT64_MAX;
-    for (uint32_t match = (sorter->cursors.count + index) / 2; match > 0; match /= 2)
-        bound = NC_MIN(bound, sorter->losers.at[match].key);
-    return bound;
 }
 
 const void *nc_sorter_next_cursor(nc_sorter *sorter) {
@@ -118,18 +123,13 @@ const void *nc_sorter_next_cursor(nc_sorter *sorter) {
     nc_merge_entry winner = entry_of(sorter, current, index);
     for (uint32_t match = (sorter->cursors.count + index) / 2; match > 0; match /= 2)
         winner = play_match(&sorter->losers.at[match], winner);
-    if ((uint32_t)winner.cursor == index) {
-        sorter->bound = bound_of(sorter, index);
-    } else {
-        sorter->cursors.at[index].at = current->at;
-        sorter->cursors.at[index].end = current->end;
-        make_current(sorter, (uint32_t)winner.cursor);
-        if (NC_UNLIKELY((uint32_t)winner.cursor == NC_NONE))
-            return NULL;
-    }
-    const nc_record_head *head = head_of(current);
-    current->at += head->size;
-    return head;
+    sorter->cursors.at[index].at = current->at;
+    sorter->cursors.at[index].end = current->end;
+    make_current(sorter, (uint32_t)winner.cursor);
+    const uint8_t *record = current->at;
+    if (NC_LIKELY(record))
+        current->at += nc_size_of_record(record);
+    return record;
 }
 
 static void add_run_cursors(nc_sorter *sorter, uint32_t first) {
@@ -141,29 +141,31 @@ static void add_run_cursors(nc_sorter *sorter, uint32_t first) {
     }
 }
 
-NC_INLINE const nc_record_head *head_at(const nc_sorter *sorter, size_t offset) {
-    return (const void *)(sorter->buffer + offset);
+NC_INLINE const uint8_t *record_of(const nc_sorter *sorter, uint64_t entry) {
+    return sorter->buffer + nc_offset_in(entry);
 }
 
-/* Lists the buffer's records in order. False if that is how they lie. */
-static bool order_entries(nc_sorter *sorter) {
-    const size_t most = sorter->used / sizeof(nc_record_head);
-    sorter->entries.count = 0;
-    NC_ROOM(sorter->arena, sorter->entries,
-            2 * NC_MIN(most, sorter->buffer_limit / sizeof(nc_record_head) + 1));
-    uint64_t *entries = sorter->entries.at;
-    uint32_t count = 0;
-    bool is_disordered = false;
-    int64_t last = INT64_MIN;
-    for (size_t at = 0; at < sorter->used; at += head_at(sorter, at)->size) {
-        is_disordered |= head_at(sorter, at)->key < last;
-        last = head_at(sorter, at)->key;
-        entries[count++] = at;
-    }
-    sorter->entries.count = count;
-    if (is_disordered)
-        nc_radix_sort(sorter->buffer, entries, entries + count, count);
-    return is_disordered;
+static const uint64_t *sorted_entries(nc_sorter *sorter) {
+    return nc_radix_sort(sorter->buffer, sorter->entries.at,
+                         sorter->entries.at + sorter->entries.count, sorter->entries.count,
+                         sorter->keys);
+}
+
+static void empty_buffer(nc_sorter *sorter) {
+    sorter->used = sorter->entries.count = 0;
+    sorter->keys = NC_EMPTY_SPAN;
+    sorter->is_disordered = false;
+}
+
+/* A copy of a fixed size is a few instructions, and the excess is overwritten. */
+NC_INLINE uint8_t *copy_record(uint8_t *to, const uint8_t *record, size_t size) {
+    if (NC_LIKELY(size <= NC_RECORD_SLACK / 2))
+        memcpy(to, record, NC_RECORD_SLACK / 2);
+    else if (size <= NC_RECORD_SLACK)
+        memcpy(to, record, NC_RECORD_SLACK);
+    else
+        memcpy(to, record, size);
+    return to + size;
 }
 
 static void replace_buffer(nc_sorter *sorter, uint8_t *buffer, size_t size) {
@@ -173,12 +175,13 @@ static void replace_buffer(nc_sorter *sorter, uint8_t *buffer, size_t size) {
 }
 
 void nc_sorter_rewind(nc_sorter *sorter) {
-    if (!sorter->is_sorted && sorter->used > 0 && order_entries(sorter)) {
+    if (!sorter->is_sorted && sorter->is_disordered) {
+        const uint64_t *entries = sorted_entries(sorter);
         uint8_t *sorted = nc_block_take(sorter->arena, sorter->used + NC_RECORD_SLACK),
                 *to = sorted;
-        NC_EACH (entry, sorter->entries) {
-            const nc_record_head *head = head_at(sorter, nc_offset_in(*entry));
-            to = (uint8_t *)memcpy(to, head, head->size) + head->size;
+        for (uint32_t i = 0; i < sorter->entries.count; i++) {
+            const uint8_t *record = record_of(sorter, entries[i]);
+            to = copy_record(to, record, nc_size_of_record(record));
         }
         replace_buffer(sorter, sorted, sorter->used + NC_RECORD_SLACK);
     }
@@ -209,14 +212,14 @@ static void write_bytes(nc_sorter *sorter, nc_sorted_run *run, nc_bytes bytes) {
     }
 }
 
-NC_INLINE void write_record(nc_sorter *sorter, nc_sorted_run *run, const nc_record_head *head) {
+NC_INLINE void write_record(nc_sorter *sorter, nc_sorted_run *run, const uint8_t *record) {
     nc_blob *block = &sorter->block;
-    /* A copy of a fixed size is a few instructions, and the excess is overwritten. */
-    if (head->size <= NC_RECORD_SLACK && block->count + NC_RECORD_SLACK < NC_SPILL_BLOCK) {
-        memcpy(block->at + block->count, head, NC_RECORD_SLACK);
-        block->count += head->size;
+    const size_t size = nc_size_of_record(record), count = block->count;
+    if (NC_LIKELY(count + size + NC_RECORD_SLACK < NC_SPILL_BLOCK)) {
+        copy_record(block->at + count, record, size);
+        block->count = (uint32_t)(count + size);
     } else {
-        write_bytes(sorter, run, (nc_bytes){(const uint8_t *)head, head->size});
+        write_bytes(sorter, run, (nc_bytes){record, size});
     }
 }
 
@@ -229,18 +232,17 @@ static void add_run(nc_sorter *sorter, nc_sorted_run *run) {
 static void spill_buffer(nc_sorter *sorter) {
     nc_sorted_run run = {0};
     NC_ROOM(sorter->arena, sorter->block, NC_SPILL_BLOCK);
-    if (order_entries(sorter)) {
-        const uint64_t *entries = sorter->entries.at;
+    if (sorter->is_disordered) {
+        const uint64_t *entries = sorted_entries(sorter);
         for (uint32_t i = 0, count = sorter->entries.count; i < count; i++) {
-            __builtin_prefetch(sorter->buffer +
-                               nc_offset_in(entries[NC_MIN(i + RECORDS_AHEAD, count - 1)]));
-            write_record(sorter, &run, head_at(sorter, nc_offset_in(entries[i])));
+            __builtin_prefetch(record_of(sorter, entries[NC_MIN(i + RECORDS_AHEAD, count - 1)]));
+            write_record(sorter, &run, record_of(sorter, entries[i]));
         }
     } else {
         write_bytes(sorter, &run, (nc_bytes){sorter->buffer, sorter->used});
     }
     add_run(sorter, &run);
-    sorter->used = 0;
+    empty_buffer(sorter);
 }
 
 static void release_runs(nc_sorter *sorter, uint32_t first) {
@@ -263,36 +265,30 @@ static void keep_runs_few(nc_sorter *sorter) {
         nc_sorted_run merged = {.merges = merges + 1};
         add_run_cursors(sorter, first);
         begin_merge(sorter);
-        for (const nc_record_head *head; (head = nc_sorter_next(sorter));)
-            write_record(sorter, &merged, head);
+        for (const uint8_t *record; (record = nc_sorter_next(sorter));)
+            write_record(sorter, &merged, record);
         release_runs(sorter, first);
         add_run(sorter, &merged);
     }
 }
 
 void nc_sorter_make_room(nc_sorter *sorter, size_t size) {
-    if (sorter->used > 0 && sorter->used + size + NC_RECORD_SLACK > sorter->buffer_limit) {
-        if (sorter->watch)
-            sorter->watch(sorter->watcher, (nc_bytes){sorter->buffer, sorter->used});
+    if (sorter->used > 0) {
         spill_buffer(sorter);
         keep_runs_few(sorter);
     }
-    if (sorter->used + size <= sorter->capacity)
-        return;
     /* Memory that is not touched costs nothing, so the buffer has its full size from the start. */
-    size_t wanted = NC_MAX(NC_MAX(sorter->buffer_limit, FIRST_BUFFER), size + NC_RECORD_SLACK);
-    replace_buffer(sorter, nc_block_take(sorter->arena, wanted), wanted);
+    size_t wanted = NC_MAX(sorter->buffer_limit, size + NC_RECORD_SLACK);
+    if (wanted > sorter->capacity + NC_RECORD_SLACK)
+        replace_buffer(sorter, nc_block_take(sorter->arena, wanted), wanted);
+    NC_ROOM(sorter->arena, sorter->entries, 2 * (sorter->buffer_limit / SMALLEST_RECORD));
+    sorter->usable = sorter->buffer_limit - NC_RECORD_SLACK;
 }
 
 void nc_sorter_put(nc_sorter *sorter, const void *record, size_t size, nc_bytes tail) {
-    const size_t whole = nc_record_size(size + tail.size);
-    uint8_t *to = nc_sorter_add(sorter, whole);
-    /* The padding is zeros, which also end a tail that is a message. */
-    nc_store64(to + whole - sizeof(uint64_t), 0);
-    memcpy(to, record, size);
-    if (tail.size > 0)
-        memcpy(to + size, tail.data, tail.size);
-    ((nc_record_head *)(void *)to)->size = (uint32_t)whole;
+    int64_t key;
+    memcpy(&key, record, sizeof key);
+    nc_fill_record(nc_sorter_add(sorter, key, nc_record_size(size + tail.size)), record, size, tail);
 }
 
 void nc_sorter_clear(nc_sorter *sorter) {
@@ -301,6 +297,7 @@ void nc_sorter_clear(nc_sorter *sorter) {
     NC_FREE(sorter->arena, sorter->entries);
     NC_EACH (reader, sorter->readers)
         NC_FREE(sorter->arena, reader->memory);
-    sorter->used = 0;
+    empty_buffer(sorter);
+    sorter->usable = 0;
     sorter->is_sorted = false;
 }

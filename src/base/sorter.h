@@ -3,16 +3,8 @@
  * The sort is stable, so records with one key simply queue. */
 #pragma once
 
+#include "base/radix.h"
 #include "base/spill.h"
-
-/* The start of every record. Records are a multiple of 8 bytes long, and 16 at least. */
-typedef struct __attribute__((may_alias)) {
-    int64_t key;
-    uint32_t size; /* Of the whole record. */
-} nc_record_head;
-
-/* This many bytes after any record may be read, and after a new one written. */
-enum { NC_RECORD_SLACK = 64 };
 
 typedef struct {
     NC_ARRAY(uint32_t) blocks;
@@ -41,14 +33,12 @@ typedef struct {
     size_t buffer_limit;
 
     uint8_t *buffer;
-    size_t used, capacity;
+    size_t used, usable, capacity;
     bool is_sorted;
-    NC_ARRAY(uint64_t) entries; /* For sorting the buffer. */
+    NC_ARRAY(uint64_t) entries; /* One for each record of the buffer, and as many to spare. */
+    nc_span keys;
+    bool is_disordered;
     NC_ARRAY(nc_sorted_run) runs;
-
-    /* Sees the records in the order of their adding, before they are spilled. May be NULL. */
-    void (*watch)(void *context, nc_bytes records);
-    void *watcher;
 
     nc_blob block; /* The one being written. */
 
@@ -58,24 +48,24 @@ typedef struct {
     uint32_t first_run;              /* That of the first cursor. */
     nc_sorter_cursor current;
     uint32_t current_index;
-    int64_t bound; /* The current cursor's records come next while their keys are below this. */
+    int64_t bound; /* The current cursor's records come next while their keys are at most this. */
 } nc_sorter;
 
-/* Its memory is a small part of the arena's size, and 8 MiB at most, until it merges. */
+/* Its memory is a small part of the arena's size, and 16 MiB at most, until it merges. */
 void nc_sorter_init(nc_sorter *sorter, nc_arena *arena, nc_spill *spill);
-
-NC_INLINE size_t nc_record_size(size_t size) {
-    return (size + 7) & ~(size_t)7;
-}
 
 void nc_sorter_make_room(nc_sorter *sorter, size_t size);
 
-/* Where to write a record of this size, head included. */
-NC_INLINE void *nc_sorter_add(nc_sorter *sorter, size_t size) {
-    if (NC_UNLIKELY(sorter->used + size > sorter->capacity))
+/* Where to write a record with this key and size, head included. */
+NC_INLINE void *nc_sorter_add(nc_sorter *sorter, int64_t key, size_t size) {
+    if (NC_UNLIKELY(sorter->used + size > sorter->usable))
         nc_sorter_make_room(sorter, size);
-    sorter->used += size;
-    return sorter->buffer + sorter->used - size;
+    const size_t offset = sorter->used;
+    sorter->used = offset + size;
+    sorter->is_disordered |= key < sorter->keys.last;
+    nc_span_add(&sorter->keys, key);
+    sorter->entries.at[sorter->entries.count++] = nc_entry_for((uint64_t)key, offset);
+    return sorter->buffer + offset;
 }
 
 /* Adds a structure that begins as nc_record_head does, with `tail` after it. */
@@ -94,9 +84,9 @@ const void *nc_sorter_next_cursor(nc_sorter *sorter);
 NC_INLINE const void *nc_sorter_next(nc_sorter *sorter) {
     const nc_record_head *head = (const void *)sorter->current.at;
     size_t left = (size_t)(sorter->current.end - sorter->current.at);
-    if (NC_UNLIKELY(left < sizeof *head || head->size > left || head->key >= sorter->bound))
+    if (NC_UNLIKELY(left < sizeof *head || nc_size_of_record(head) > left || head->key > sorter->bound))
         return nc_sorter_next_cursor(sorter);
-    sorter->current.at += head->size;
+    sorter->current.at += nc_size_of_record(head);
     return head;
 }
 

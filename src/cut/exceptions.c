@@ -90,6 +90,21 @@ static int64_t time_beside(neighbour *last, const carried *record) {
     return time;
 }
 
+/* Across tracks, the order of the play need not be that of time. It still breaks ties. */
+static void sort_by_time(nc_plan *plan, nc_sorter *by_time) {
+    nc_sorter_init(by_time, plan->arena, plan->carried.spill);
+    nc_sorter_rewind(&plan->carried);
+    for (const carried *record; (record = nc_sorter_next(&plan->carried));) {
+        carried again = *record;
+        int64_t time = NC_MAX(record->exception.time, 0);
+        again.key = record->key < 0 ? ~time : time;
+        nc_sorter_put(by_time, &again, sizeof again,
+                      (nc_bytes){(const uint8_t *)(record + 1), (size_t)again.exception.byte_count});
+    }
+    nc_sorter_clear(&plan->carried);
+    nc_sorter_rewind(by_time);
+}
+
 void nc_place_carried(nc_plan *plan) {
     const nc_window *window = plan->window;
     neighbour(*last)[2] = nc_zeroed(plan->arena, window->pieces * sizeof *last);
@@ -97,12 +112,13 @@ void nc_place_carried(nc_plan *plan) {
         last[piece][0].time = window->bounds[piece];
         last[piece][1].time = nc_subtract_saturating(window->bounds[piece + 1], 1);
     }
-    nc_sorter_rewind(&plan->carried);
-    for (const carried *record; (record = nc_sorter_next(&plan->carried));) {
+    nc_sorter by_time;
+    sort_by_time(plan, &by_time);
+    for (const carried *record; (record = nc_sorter_next(&by_time));) {
         nc_exception exception = record->exception;
         exception.time = time_beside(&last[exception.piece][record->key >= 0], record);
         add(plan, exception,
             (nc_bytes){(const uint8_t *)(record + 1), (size_t)exception.byte_count});
     }
-    nc_sorter_clear(&plan->carried);
+    nc_sorter_clear(&by_time);
 }

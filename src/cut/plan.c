@@ -121,7 +121,7 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
     nc_finish_kernel_plan(plan);
     note_taken_names(plan);
     nc_model_end(&plan->model);
-    nc_sorter_clear(&query->surveyed);
+    nc_recording_clear(&query->surveyed);
     nc_plan_flows(plan);
     nc_place_carried(plan);
     nc_sorter_rewind(&plan->exceptions);

@@ -136,20 +136,12 @@ static void put_row(lister *self, int64_t time, const nc_row *row) {
         put_cells(self, time, row, false);
 }
 
-/* A live pipe cannot wait, so its rows make do with what has been said so far. */
-static void catch_up(lister *self) {
-    nc_sorter *events = &self->playback.events;
-    nc_sorter_rewind(events);
-    for (const nc_event *record; (record = nc_sorter_next(events));)
-        nc_play_record(&self->playback.model, record);
-    nc_sorter_clear(events);
-}
-
 static bool take_item(void *context, const nc_item *item) {
     lister *self = context;
     const nc_row *row = &item->row;
-    if (NC_UNLIKELY(self->is_live) && !nc_sorter_is_empty(&self->playback.events))
-        catch_up(self);
+    /* A live pipe cannot wait, so its rows make do with what has been said so far. */
+    if (NC_UNLIKELY(self->is_live) && !nc_sorter_is_empty(&self->playback.events.sorted))
+        nc_play_so_far(&self->playback.model, &self->playback.events);
     if (row->kind == NC_NO_ROW || !nc_shows_time(&self->playback, item->time))
         return true;
     self->is_waiting |= lacks_process(row) && !self->tasks;

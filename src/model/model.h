@@ -6,12 +6,13 @@
 #pragma once
 
 #include "model/tasks.h"
+#include "payloads/recording.h"
 
 /* The event that began or ended something. */
 typedef struct {
     int64_t time;
     uint64_t serial; /* Its item's. 0 if there is no such event, or serials were not wanted. */
-    uint64_t order;  /* Its place in the play, counting from 1. 0 if there is no such event. */
+    uint64_t order;  /* Its place in the play, from 1; 0 if there is none. See nc_play(). */
     uint16_t flags;  /* The event's. */
     uint32_t source;
     uint32_t thread; /* The one whose id it gave, or its process's main thread, or NC_NONE. */
@@ -54,6 +55,7 @@ typedef struct {
     uint32_t stack;   /* For slices with no cookie; NC_NONE while there is none. */
     uint32_t level;   /* NC_NONE until there is one. */
     uint32_t last_name;
+    uint16_t tape; /* Of the recording; 0 for none. */
     bool is_counter;
     bool is_threads_own;
     bool is_threads_main; /* Its own, or one that the SDK keeps beside that. */
@@ -121,12 +123,15 @@ struct nc_model {
     nc_tasks tasks;
     const nc_tasks *final; /* As they stand after the last event. */
     bool is_rehearsal;
+    bool has_dropped; /* An event from before ftrace's start. */
+    nc_recording *recording; /* The one being played. */
 
     nc_origin now; /* The event at hand, */
     nc_bytes tail; /* and its tail. */
 
     NC_TABLE(nc_track_state) tracks;
     NC_ARRAY(nc_resolution) resolutions; /* By address. */
+    nc_indexes taped_tracks;
     NC_SET(nc_stack) stacks;
     struct nc_lanes *lanes;
     struct nc_levels *levels;
@@ -136,21 +141,19 @@ struct nc_model {
     struct nc_buffers *buffers;
 };
 
-/* Starts a sorter for events that will be rehearsed. */
-void nc_events_init(nc_sorter *events, nc_arena *arena, nc_spill *spill);
-
 /* Plays the events only to find out who is who. */
-const nc_tasks *nc_rehearse(nc_arena *arena, nc_catalog *catalog, nc_sorter *events);
+const nc_tasks *nc_rehearse(nc_arena *arena, nc_recording *events);
 
 /* With no `final`, names are as they stand at each moment. */
 void nc_model_begin(nc_model *model, nc_arena *arena, nc_catalog *catalog, const nc_tasks *final,
                     nc_observer observer);
 
-/* Plays every event, and then reports what is still in progress. */
-void nc_play(nc_model *model, nc_sorter *events);
+/* Plays every event, and then reports what is still in progress. Each track's events are played in
+ * order, and so are all that have flows or come from the kernel. The others may lag behind, up to the next alarm. */
+void nc_play(nc_model *model, nc_recording *events);
 
-/* Plays one record of a sorter, for a caller that cannot wait for the rest. */
-void nc_play_record(nc_model *model, const nc_event *record);
+/* Plays and forgets the events so far, for a caller that cannot wait for the rest. */
+void nc_play_so_far(nc_model *model, nc_recording *events);
 
 /* Gives back the memory of a model that has played. */
 void nc_model_end(nc_model *model);

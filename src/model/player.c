@@ -114,10 +114,6 @@ static void play_scheduling(nc_model *model, const nc_event *event, uint32_t tra
         nc_play_scheduling(model, thread, previous, event);
 }
 
-NC_INLINE bool is_scheduling(unsigned type) {
-    return type >= NC_SWITCH && type <= NC_TASK_STATE;
-}
-
 NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t track) {
     if (event->type >= NC_QUEUE_CREATE && event->type <= NC_NEED) {
         nc_play_queue(model, track, event);
@@ -138,7 +134,7 @@ NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t tr
         nc_play_flow(model, track, event);
     else if (event->type < NC_SWITCH)
         nc_play_level(model, track, event);
-    else if (is_scheduling(event->type))
+    else if (nc_is_scheduling(event->type))
         play_scheduling(model, event, track);
     else if (event->type < NC_QUEUE_CREATE)
         nc_play_binder(model, track, event);
@@ -146,44 +142,89 @@ NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t tr
         nc_play_buffer_step(model, track, event);
 }
 
-static void ring_alarms(nc_model *model, int64_t time) {
-    nc_observer *observer = &model->observer;
-    while (observer->alarm_time <= time && observer->alarm_time != INT64_MAX)
-        observer->alarm_time = observer->alarm(observer->context);
+NC_INLINE void enter(nc_model *model, const nc_event *event, nc_bytes tail, uint32_t thread) {
+    model->tail = tail;
+    model->now = (nc_origin){event->time,  event->serial, model->now.order + 1,
+                             event->flags, event->source, thread};
 }
 
-void nc_play_record(nc_model *model, const nc_event *record) {
+NC_INLINE void show_and_play(nc_model *model, const nc_event *event, uint32_t track) {
+    if (model->observer.event && event->type > NC_COMPLETE)
+        model->observer.event(model->observer.context, event, track);
+    play_on_track(model, event, track);
+}
+
+static void play_tape(nc_model *model, uint32_t track, int64_t until) {
+    for (const nc_recorded *record; (record = nc_play_usual_on_tape(model, track, until));) {
+        nc_event event;
+        nc_bytes tail = nc_recall_event(model->recording, record, &event);
+        enter(model, &event, tail, NC_NONE);
+        show_and_play(model, &event, track);
+    }
+}
+
+static void play_tapes(nc_model *model, int64_t until) {
+    for (uint32_t i = 0; i < model->taped_tracks.count; i++)
+        play_tape(model, model->taped_tracks.at[i], until);
+}
+
+static void ring_alarms(nc_model *model, int64_t time) {
+    nc_observer *observer = &model->observer;
+    while (observer->alarm_time <= time && observer->alarm_time != INT64_MAX) {
+        play_tapes(model, nc_subtract_saturating(observer->alarm_time, 1));
+        observer->alarm_time = observer->alarm(observer->context);
+    }
+}
+
+void nc_play_record(nc_model *model, const nc_recorded *record) {
     nc_event event;
-    if (nc_is_dropped(model, record))
+    nc_bytes tail = nc_recall_event(model->recording, record, &event);
+    if (nc_is_dropped(model, &event)) {
+        model->has_dropped = true;
         return;
-    if (NC_UNLIKELY(record->time >= model->observer.alarm_time))
-        ring_alarms(model, record->time);
-    model->tail = nc_recall_event(record, &event);
+    }
+    if (NC_UNLIKELY(event.time >= model->observer.alarm_time))
+        ring_alarms(model, event.time);
     model->tasks.now = event.time;
     model->tasks.serial = event.type >= NC_FIRST_IDENTITY_EVENT ? event.serial : 0;
-    model->now = (nc_origin){event.time,  event.serial, model->now.order + 1,
-                             event.flags, event.source, NC_NONE};
     if (event.type >= NC_FIRST_IDENTITY_EVENT) {
+        enter(model, &event, tail, NC_NONE);
         play_identity(model, &event);
         return;
     }
     uint32_t track = nc_resolve(model, event.track);
-    model->now.thread = model->resolutions.at[event.track].thread;
+    uint32_t thread = model->resolutions.at[event.track].thread;
     if (model->is_rehearsal) {
-        if (is_scheduling(event.type) && track != NC_NONE)
+        if (nc_is_scheduling(event.type) && track != NC_NONE)
             play_scheduling(model, &event, track);
         return;
     }
-    if (model->observer.event && event.type > NC_COMPLETE)
-        model->observer.event(model->observer.context, &event, track);
-    play_on_track(model, &event, track);
+    if (track != NC_NONE && !nc_is_scheduling(event.type) &&
+        nc_is_tape_due(model, &model->tracks.at[track], event.time))
+        play_tape(model, track, event.time);
+    enter(model, &event, tail, thread);
+    show_and_play(model, &event, track);
 }
 
-void nc_play(nc_model *model, nc_sorter *events) {
-    nc_sorter_rewind(events);
-    for (const nc_event *record; (record = nc_play_usual_slices(model, events));)
+static void play_recording(nc_model *model, nc_recording *events) {
+    model->recording = events;
+    nc_sorter_rewind(&events->sorted);
+    for (uint32_t tape = 1; tape < events->tapes.count; tape++)
+        nc_tape_rewind(&events->tapes.at[tape]);
+    for (const nc_recorded *record; (record = nc_play_usual_sorted(model));)
         nc_play_record(model, record);
     ring_alarms(model, INT64_MAX);
+    play_tapes(model, INT64_MAX);
+}
+
+/* They are only about who is who, so there are no tapes. */
+void nc_play_so_far(nc_model *model, nc_recording *events) {
+    play_recording(model, events);
+    nc_recording_clear(events);
+}
+
+void nc_play(nc_model *model, nc_recording *events) {
+    play_recording(model, events);
     model->tail = NC_NO_BYTES;
     nc_finish_scheduling(model);
     nc_finish_binder(model);
@@ -206,6 +247,7 @@ void nc_model_end(nc_model *model) {
     }
     NC_FREE(arena, model->stacks);
     NC_FREE(arena, model->tracks);
+    NC_FREE(arena, model->taped_tracks);
     NC_FREE(arena, model->resolutions);
     NC_FREE(arena, model->tasks.threads);
     NC_FREE(arena, model->tasks.processes);

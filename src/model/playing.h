@@ -33,9 +33,20 @@ uint32_t nc_track_of_thread(nc_model *model, uint32_t thread);
 nc_slice *nc_begin_slice(nc_model *model, uint32_t track, const nc_event *event);
 nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *event);
 
-/* Plays the sorter's next events for as long as they are plain slices of threads, which most are.
- * Returns the first that is not, unplayed, or NULL after the last. */
-const nc_event *nc_play_usual_slices(nc_model *model, nc_sorter *events);
+/* These play the next events for as long as they are plain begins, ends and instants, which most
+ * are. They return the first that is not, taken but unplayed; or NULL after the last, which on a
+ * tape is the last up to `until`. */
+const nc_recorded *nc_play_usual_sorted(nc_model *model);
+const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t track, int64_t until);
+
+NC_INLINE bool nc_is_tape_due(const nc_model *model, const nc_track_state *track, int64_t time) {
+    const nc_recorded *next =
+        track->tape ? nc_tape_peek(&model->recording->tapes.at[track->tape]) : NULL;
+    return next && next->time <= time;
+}
+
+/* For the sorted events. */
+void nc_play_record(nc_model *model, const nc_recorded *record);
 
 /* False if nothing matches. */
 bool nc_end_slice(nc_model *model, uint32_t track, const nc_event *event);

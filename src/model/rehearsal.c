@@ -1,53 +1,26 @@
-/* Finds out who is who, before any slice is reported.
- *
- * So long as no id changes its meaning, only the first use of each address matters. Those are
- * picked out as the events are spilled, which then spares reading them all back. */
+/* Finds out who is who, before any slice is reported. */
 #include "model/playing.h"
 
-typedef struct {
-    nc_sorter events;
-    NC_ARRAY(uint64_t) earliest; /* By address; inverted, so that 0 is later than any. */
-    bool is_hopeless;
-} cast;
-
-static void pick_cast(void *context, nc_bytes records) {
-    cast *self = context;
-    for (const uint8_t *at = records.data; at < nc_end(records) && !self->is_hopeless;) {
-        const nc_event *record = (const void *)at;
-        uint64_t *earliest = NC_SLOT(self->events.arena, self->earliest, record->track);
-        at += record->size;
-        if (NC_LIKELY(record->type < NC_SWITCH && ~(uint64_t)record->time <= *earliest))
-            continue;
-        if (record->type < NC_SWITCH)
-            *earliest = ~(uint64_t)record->time;
-        /* These are too many to be worth picking, or end somebody. */
-        self->is_hopeless = record->type == NC_SWITCH || record->type == NC_EXIT;
-        memcpy(nc_sorter_add(&self->events, record->size), record, record->size);
-    }
+/* The commonest case, which takes no unpacking. */
+NC_INLINE bool only_uses_its_track(const nc_model *model, const nc_recorded *record) {
+    return nc_is_packed(record) && nc_type_in(record) < NC_SWITCH &&
+           record->time >= model->catalog->latest_ftrace_start;
 }
 
-void nc_events_init(nc_sorter *events, nc_arena *arena, nc_spill *spill) {
-    cast *picked = NC_NEW(arena, cast);
-    nc_sorter_init(&picked->events, arena, spill);
-    nc_sorter_init(events, arena, spill);
-    events->watch = pick_cast;
-    events->watcher = picked;
-}
-
-static nc_model *rehearse(nc_arena *arena, nc_catalog *catalog, nc_sorter *events) {
+static nc_model *rehearse(nc_arena *arena, nc_recording *recording, nc_sorter *events) {
     nc_model *model = NC_NEW(arena, nc_model);
-    nc_model_begin(model, arena, catalog, NULL, (nc_observer){0});
+    nc_model_begin(model, arena, recording->catalog, NULL, (nc_observer){0});
     model->is_rehearsal = true;
+    model->recording = recording;
     nc_sorter_rewind(events);
-    for (const nc_event *record; (record = nc_sorter_next(events));) {
-        model->tasks.now = record->time;
-        model->tasks.serial = 0;
-        if (nc_is_dropped(model, record))
-            model->tasks.epoch++; /* It may have been picked in place of one that counts. */
-        else if (record->type < NC_SWITCH)
-            nc_resolve(model, record->track);
-        else
+    for (const nc_recorded *record; (record = nc_sorter_next(events));) {
+        if (only_uses_its_track(model, record)) {
+            model->tasks.now = record->time;
+            model->tasks.serial = 0;
+            nc_resolve(model, nc_track_in(record));
+        } else {
             nc_play_record(model, record);
+        }
     }
     NC_FREE(arena, model->tracks);
     NC_FREE(arena, model->resolutions);
@@ -55,18 +28,13 @@ static nc_model *rehearse(nc_arena *arena, nc_catalog *catalog, nc_sorter *event
     return model;
 }
 
-const nc_tasks *nc_rehearse(nc_arena *arena, nc_catalog *catalog, nc_sorter *events) {
-    cast *picked = events->watch == pick_cast && events->runs.count > 0 ? events->watcher : NULL;
-    nc_model *model = NULL;
-    if (picked) {
-        pick_cast(picked, (nc_bytes){events->buffer, events->used});
-        model = picked->is_hopeless ? NULL : rehearse(arena, catalog, &picked->events);
-        nc_sorter_clear(&picked->events);
-        events->watch = NULL;
-    }
-    if (model && model->tasks.epoch == NC_FIRST_EPOCH)
+const nc_tasks *nc_rehearse(nc_arena *arena, nc_recording *events) {
+    nc_model *model = events->has_cast ? rehearse(arena, events, &events->cast) : NULL;
+    nc_forget_cast(events);
+    /* An event that was dropped may have been picked in place of one that counts. */
+    if (model && model->tasks.epoch == NC_FIRST_EPOCH && !model->has_dropped)
         return &model->tasks;
     if (model)
         nc_model_end(model);
-    return &rehearse(arena, catalog, events)->tasks;
+    return &rehearse(arena, events, &events->sorted)->tasks;
 }

@@ -25,11 +25,15 @@ static nc_stack *add_stack(nc_model *model, uint32_t track, const nc_event *even
     return stack;
 }
 
-/* Async tracks come by the million, so only a thread keeps an empty stack. */
+/* Async tracks come by the million, so only a thread or a busy track keeps an empty stack. */
+NC_INLINE bool keeps_its_stack(const nc_track_state *track) {
+    return track->is_threads_main || track->tape;
+}
+
 NC_INLINE void release_if_empty(nc_model *model, nc_stack *stack) {
     nc_track_state *track = &model->tracks.at[stack->scope / 2];
     bool has_cookie = stack->scope % 2;
-    if (stack->slices.count > 0 || (track->is_threads_main && !has_cookie) ||
+    if (stack->slices.count > 0 || (keeps_its_stack(track) && !has_cookie) ||
         stack->waiting_flows.count > 0)
         return;
     if (!has_cookie)
@@ -51,9 +55,9 @@ NC_INLINE void pop(nc_model *model, nc_stack *stack) {
 }
 
 /* Slices that are still open when their parent is over end with it. */
-static void cut_short(nc_model *model, nc_stack *stack, uint32_t parent) {
+static void cut_short(nc_model *model, nc_stack *stack, uint32_t parent, nc_origin now) {
     int64_t end = nc_end_of_slice(&stack->slices.at[parent]);
-    nc_need trigger = {model->now, {end, end}, .track = stack->slices.at[parent].track};
+    nc_need trigger = {now, {end, end}, .track = stack->slices.at[parent].track};
     trigger.origin.flags |= NC_ENTANGLED;
     nc_report_need(model, trigger);
     while (stack->slices.count > parent + 1) {
@@ -65,9 +69,9 @@ static void cut_short(nc_model *model, nc_stack *stack, uint32_t parent) {
     pop(model, stack);
 }
 
-/* Pops what is over by now. False if a slice of this duration would outlast its parent. */
-static bool close_finished(nc_model *model, nc_stack *stack, int64_t duration) {
-    const int64_t now = model->now.time;
+static bool close_overlapping(nc_model *model, nc_stack *stack, nc_origin origin,
+                              int64_t duration) {
+    const int64_t now = origin.time;
     bool has_open_child = false;
     for (uint32_t at = stack->slices.count; at-- > 0 && stack->finished > 0;) {
         const nc_slice *slice = &stack->slices.at[at];
@@ -76,7 +80,7 @@ static bool close_finished(nc_model *model, nc_stack *stack, int64_t duration) {
             has_open_child = true;
         } else if (has_open_child) {
             if (now > end) {
-                cut_short(model, stack, at);
+                cut_short(model, stack, at, origin);
                 has_open_child = false;
             }
         } else if (end < now || (end == now && (slice->duration != 0 || duration != 0))) {
@@ -84,6 +88,17 @@ static bool close_finished(nc_model *model, nc_stack *stack, int64_t duration) {
         } else if (duration != NC_UNENDED && now < end && duration > end - now) {
             return false;
         }
+    }
+    return true;
+}
+
+/* Pops what is over by now. False if a slice of this duration would outlast its parent. */
+NC_INLINE bool close_finished(nc_model *model, nc_stack *stack, const nc_origin *now,
+                              int64_t duration) {
+    while (stack->finished > 0) {
+        if (nc_end_of_slice(&stack->slices.at[stack->slices.count - 1]) >= now->time)
+            return close_overlapping(model, stack, *now, duration);
+        pop(model, stack);
     }
     return true;
 }
@@ -117,20 +132,29 @@ static void prepare_slice(nc_model *model, nc_stack *stack) {
     stack->slices.count = count;
 }
 
+/* Member by member, since a wide copy of what has only just been written would stall. */
+NC_INLINE void set_origin(nc_origin *origin, const nc_origin *now) {
+    origin->time = now->time;
+    origin->serial = now->serial;
+    origin->order = now->order;
+    origin->flags = now->flags;
+    origin->source = now->source;
+    origin->thread = now->thread;
+}
+
 NC_INLINE nc_slice *push(nc_model *model, nc_stack *stack, uint32_t track, const nc_event *event,
-                         int64_t duration) {
-    if ((stack->finished > 0 && !close_finished(model, stack, duration)) ||
+                         const nc_origin *now, int64_t duration) {
+    if (!close_finished(model, stack, now, duration) ||
         NC_UNLIKELY(stack->slices.count >= DEEPEST_SLICE))
         return NULL;
     if (NC_UNLIKELY(stack->slices.count == stack->prepared))
         prepare_slice(model, stack);
     nc_slice *slice = &stack->slices.at[stack->slices.count];
-    slice->begin = model->now;
+    set_origin(&slice->begin, now);
     slice->end = (nc_origin){.thread = NC_NONE};
     slice->duration = duration;
     slice->nested_ns = 0;
     slice->track = track;
-    nc_offer_name(&model->tracks.at[track], event);
     slice->depth = stack->slices.count++;
     slice->name = nc_true_name(model->catalog, event->name, NC_SLICE_NAME);
     slice->category = event->category;
@@ -138,6 +162,16 @@ NC_INLINE nc_slice *push(nc_model *model, nc_stack *stack, uint32_t track, const
     stack->finished += duration != NC_UNENDED;
     if (NC_UNLIKELY(stack->waiting_flows.count > 0))
         take_waiting_flows(model, stack, slice);
+    return slice;
+}
+
+/* The same for the event at hand, which may have a tail or name its track. */
+static nc_slice *push_now(nc_model *model, nc_stack *stack, uint32_t track, const nc_event *event,
+                          int64_t duration) {
+    nc_slice *slice = push(model, stack, track, event, &model->now, duration);
+    if (!slice)
+        return NULL;
+    nc_offer_name(&model->tracks.at[track], event);
     if (model->tail.size > 0)
         take_tail(model, slice);
     return slice;
@@ -158,7 +192,7 @@ nc_slice *nc_begin_slice(nc_model *model, uint32_t track, const nc_event *event)
         stack = add_stack(model, home, event);
     else if (NC_UNLIKELY(event->flags & NC_UNNESTED) && stack->slices.count > 0)
         return NULL;
-    return push(model, stack, track, event, NC_UNENDED);
+    return push_now(model, stack, track, event, NC_UNENDED);
 }
 
 nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *event) {
@@ -167,7 +201,7 @@ nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *eve
     nc_stack *stack = find_stack(model, track, key);
     if (NC_UNLIKELY(!stack))
         stack = add_stack(model, track, key);
-    nc_slice *slice = push(model, stack, track, event, NC_MAX(event->value, 0));
+    nc_slice *slice = push_now(model, stack, track, event, NC_MAX(event->value, 0));
     /* Nothing else may ever come to pop it. */
     if (slice && (key == &alone || (event->value <= 0 && !model->tracks.at[track].is_threads_main)))
         pop(model, stack);
@@ -181,97 +215,109 @@ static bool has_name(const nc_model *model, const nc_slice *slice, uint32_t name
                                                      nc_find_bytes(model->tail, NC_TAIL_NAME)));
 }
 
+NC_INLINE nc_slice *find_open(const nc_model *model, const nc_stack *stack, const nc_event *end) {
+    uint32_t name = end->name ? nc_true_name(model->catalog, end->name, NC_SLICE_NAME) : 0;
+    for (uint32_t at = stack->slices.count; at-- > 0;) {
+        nc_slice *slice = &stack->slices.at[at];
+        if (slice->duration == NC_UNENDED &&
+            (!end->category || end->category == slice->category) &&
+            (!name || !slice->name || has_name(model, slice, name)))
+            return slice;
+    }
+    return NULL;
+}
+
+NC_INLINE bool end_on(nc_model *model, nc_stack *stack, const nc_event *event, const nc_origin *now,
+                      bool has_tail) {
+    close_finished(model, stack, now, NC_UNENDED);
+    nc_slice *match = find_open(model, stack, event);
+    if (NC_UNLIKELY(!match))
+        return false;
+    set_origin(&match->end, now);
+    match->duration = now->time - match->begin.time;
+    stack->finished++;
+    if (has_tail)
+        take_tail(model, match);
+    if (NC_LIKELY(match->depth + 1 == stack->slices.count))
+        pop(model, stack);
+    return true;
+}
+
 bool nc_end_slice(nc_model *model, uint32_t track, const nc_event *event) {
     nc_stack *stack = find_stack(model, track, event);
     if (!stack)
         return false;
-    if (stack->finished > 0)
-        close_finished(model, stack, NC_UNENDED);
-    uint32_t name = nc_true_name(model->catalog, event->name, NC_SLICE_NAME);
-    nc_slice *match = NULL;
-    for (uint32_t at = stack->slices.count; !match && at-- > 0;) {
-        nc_slice *slice = &stack->slices.at[at];
-        if (slice->duration == NC_UNENDED &&
-            (!event->category || event->category == slice->category) &&
-            (!name || !slice->name || has_name(model, slice, name)))
-            match = slice;
-    }
-    if (NC_LIKELY(match)) {
-        match->end = model->now;
-        match->duration = model->now.time - match->begin.time;
-        stack->finished++;
-        if (model->tail.size > 0)
-            take_tail(model, match);
-        if (NC_LIKELY(match->depth + 1 == stack->slices.count))
-            pop(model, stack);
-    }
+    bool has_ended = end_on(model, stack, event, &model->now, model->tail.size > 0);
     release_if_empty(model, stack);
-    return match != NULL;
+    return has_ended;
 }
 
-/* Member by member, since a copy of what has only just been written would stall. */
-NC_INLINE void set_origin(nc_origin *origin, const nc_event *record, uint64_t order,
-                          uint32_t thread) {
-    origin->time = record->time;
-    origin->serial = record->size > offsetof(nc_event, serial) ? record->serial : 0;
-    origin->order = order;
-    origin->flags = record->flags;
-    origin->source = record->source;
-    origin->thread = thread;
+/* A begin, an end or an instant, with no number, tail or flag that asks for more. */
+NC_INLINE bool is_usual(const nc_recording *recording, const nc_recorded *record) {
+    return (record->where & NC_WORD_COUNT) * sizeof(uint64_t) == nc_shortest_record(recording) &&
+           nc_type_in(record) <= NC_COMPLETE &&
+           !(nc_style_in(recording, record)->flags & ~(NC_FROM_FTRACE | NC_NEEDS_THREAD));
 }
 
-/* The same as the functions above would do. False, with nothing done that they would not do, if the
- * case is not the simplest. */
-NC_INLINE bool play_usual_slice(nc_model *model, const nc_event *record, nc_resolution found) {
-    const nc_track_state *track = &model->tracks.at[found.track];
-    if (NC_UNLIKELY(!track->is_threads_main || track->stack == NC_NONE))
-        return false;
-    nc_stack *stack = &model->stacks.at[track->stack];
-    while (stack->finished > 0) {
-        if (nc_end_of_slice(&stack->slices.at[stack->slices.count - 1]) >= record->time)
-            return false;
-        pop(model, stack);
+/* NULL unless usual events need nothing of the track but this. */
+NC_INLINE nc_stack *usual_stack(const nc_model *model, const nc_track_state *track) {
+    return track->takes_name ? NULL
+                             : nc_item_or_null(model->stacks.at, sizeof(nc_stack), track->stack);
+}
+
+NC_INLINE void play_usual(nc_model *model, nc_stack *stack, const nc_recorded *record,
+                          nc_resolution found, bool is_threads_main) {
+    const nc_style *style = nc_style_in(model->recording, record);
+    const nc_event event = {.name = nc_name_in(record), .category = style->category};
+    const nc_origin now = {record->time,       model->recording->serial_words ? record->words[0] : 0,
+                           ++model->now.order, style->flags,
+                           style->source,      found.thread};
+    if (nc_type_in(record) == NC_END) {
+        end_on(model, stack, &event, &now, false);
+        return;
     }
-    uint32_t depth = stack->slices.count;
-    if (record->type == NC_END) {
-        if (NC_UNLIKELY(depth == 0 || (record->name | record->category)))
-            return false;
-        nc_slice *slice = &stack->slices.at[depth - 1];
-        set_origin(&slice->end, record, ++model->now.order, found.thread);
-        slice->duration = record->time - slice->begin.time;
-        stack->finished++;
+    bool is_instant = nc_type_in(record) == NC_COMPLETE;
+    if (push(model, stack, found.track, &event, &now, is_instant ? 0 : NC_UNENDED) &&
+        !is_threads_main && is_instant)
         pop(model, stack);
-        return true;
-    }
-    if (NC_UNLIKELY(depth == stack->prepared || stack->waiting_flows.count > 0))
-        return false;
-    nc_slice *slice = &stack->slices.at[depth];
-    set_origin(&slice->begin, record, ++model->now.order, found.thread);
-    slice->end = (nc_origin){.thread = NC_NONE};
-    slice->duration = record->type == NC_BEGIN ? NC_UNENDED : 0;
-    slice->nested_ns = 0;
-    slice->track = found.track;
-    slice->depth = stack->slices.count++;
-    slice->name = nc_true_name(model->catalog, record->name, NC_SLICE_NAME);
-    slice->category = record->category;
-    slice->tail.count = slice->flows.count = 0;
-    stack->finished += record->type != NC_BEGIN;
-    return true;
 }
 
-const nc_event *nc_play_usual_slices(nc_model *model, nc_sorter *events) {
-    const nc_event *record;
-    while ((record = nc_sorter_next(events)) && record->type <= NC_COMPLETE &&
-           record->size <= offsetof(nc_event, value) &&
-           !(record->flags & ~(NC_FROM_FTRACE | NC_NEEDS_THREAD)) &&
+const nc_recorded *nc_play_usual_sorted(nc_model *model) {
+    nc_recording *recording = model->recording;
+    const nc_recorded *record;
+    while ((record = nc_sorter_next(&recording->sorted)) && is_usual(recording, record) &&
            record->time >= model->catalog->latest_ftrace_start &&
-           record->time < model->observer.alarm_time && record->track < model->resolutions.count) {
-        nc_resolution found = model->resolutions.at[record->track];
-        if (found.epoch != model->tasks.epoch || found.track == NC_NONE ||
-            !play_usual_slice(model, record, found))
+           record->time < model->observer.alarm_time &&
+           nc_track_in(record) < model->resolutions.count) {
+        nc_resolution found = model->resolutions.at[nc_track_in(record)];
+        if (found.epoch != model->tasks.epoch || found.track == NC_NONE)
             break;
+        const nc_track_state *track = &model->tracks.at[found.track];
+        nc_stack *stack = usual_stack(model, track);
+        if (!stack || !keeps_its_stack(track) || nc_is_tape_due(model, track, record->time) ||
+            (track->thread == NC_NONE && nc_style_in(recording, record)->flags & NC_NEEDS_THREAD))
+            break;
+        play_usual(model, stack, record, found, track->is_threads_main);
     }
     return record;
+}
+
+const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t index, int64_t until) {
+    const nc_recording *recording = model->recording;
+    const nc_track_state track = model->tracks.at[index];
+    const uint16_t unusual_flags = track.thread == NC_NONE ? NC_NEEDS_THREAD : 0;
+    nc_tape *tape = &recording->tapes.at[track.tape];
+    nc_stack *stack = usual_stack(model, &track);
+    for (const nc_recorded *record; (record = nc_tape_peek(tape)) && record->time <= until;) {
+        if (NC_UNLIKELY(!stack || !is_usual(recording, record) ||
+                        nc_style_in(recording, record)->flags & unusual_flags)) {
+            tape->at += nc_size_of_record(record);
+            return record;
+        }
+        tape->at += nc_shortest_record(recording);
+        play_usual(model, stack, record, (nc_resolution){index, NC_NONE, 0}, track.is_threads_main);
+    }
+    return NULL;
 }
 
 nc_slice *nc_innermost_slice(nc_model *model, uint32_t track) {

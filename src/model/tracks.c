@@ -20,6 +20,7 @@ uint32_t nc_renamed_track(nc_model *model, uint32_t track, uint32_t name) {
     uint32_t found = nc_map_find(&model->tracks.keys, key_of(RENAMED, name), track);
     nc_track_state renamed = model->tracks.at[track];
     renamed.name = name;
+    renamed.tape = 0;
     return found != NC_NONE ? found : add_track(model, key_of(RENAMED, name), track, renamed);
 }
 
@@ -138,6 +139,15 @@ static uint32_t described_track(nc_model *model, uint32_t index) {
     return found;
 }
 
+/* An address's first event is always a sorted one, so this comes before any on its tape is due. */
+static void attach_tape(nc_model *model, uint32_t track, uint32_t address) {
+    uint16_t tape = nc_tape_number(model->recording, address);
+    if (!tape || track == NC_NONE || model->is_rehearsal || model->tracks.at[track].tape)
+        return;
+    model->tracks.at[track].tape = tape;
+    *NC_PUSH(model->arena, model->taped_tracks) = track;
+}
+
 /* The trace processor finds a thread's process only at the end, so a track of the process of a
  * thread that has none yet is the thread's. */
 static uint32_t track_of_process_of(nc_model *model, uint32_t number, uint32_t base) {
@@ -174,7 +184,10 @@ uint32_t nc_resolve_anew(nc_model *model, uint32_t number) {
         found.thread = nc_live_thread(&model->tasks, address->machine,
                                       (nc_ids){address->ids.pid, address->ids.pid});
         break;
-    case NC_OF_DESCRIPTOR: found.track = described_track(model, address->base); break;
+    case NC_OF_DESCRIPTOR:
+        found.track = described_track(model, address->base);
+        attach_tape(model, found.track, number);
+        break;
     case NC_OF_PROCESS_OF:
         found.track = base == NC_NONE ? NC_NONE : track_of_process_of(model, number, base);
         break;

@@ -4,7 +4,6 @@
  * thread an id stood for, and which begin an end belongs to. */
 #pragma once
 
-#include "base/sorter.h"
 #include "wire/read.h"
 
 /* Beside each, what its members mean. `track` is always an address. */
@@ -49,6 +48,10 @@ typedef enum {
 } nc_event_type;
 
 enum { NC_FIRST_IDENTITY_EVENT = NC_THREAD_NAME };
+
+NC_INLINE bool nc_is_scheduling(unsigned type) {
+    return type >= NC_SWITCH && type <= NC_TASK_STATE;
+}
 
 enum {
     NC_FROM_FTRACE = 1 << 0,
@@ -111,7 +114,7 @@ typedef enum {
     NC_PRESENT = 8
 } nc_buffer_step;
 
-/* A record of the sorter. Trailing words of zeros are left off it, unless a tail follows. */
+/* It begins as nc_record_head does. */
 typedef struct __attribute__((may_alias)) {
     int64_t time;
     uint32_t size;
@@ -164,26 +167,4 @@ NC_INLINE uint64_t nc_ordinal_of(uint64_t serial) {
 
 NC_INLINE uint32_t nc_index_of(uint64_t serial) {
     return (uint32_t)serial & ((1U << NC_INDEX_BITS) - 1);
-}
-
-NC_INLINE void nc_record_event(nc_sorter *sorter, const nc_event *event) {
-    size_t size = event->other    ? sizeof *event
-                  : event->id     ? offsetof(nc_event, other)
-                  : event->value  ? offsetof(nc_event, id)
-                  : event->serial ? offsetof(nc_event, value)
-                                  : offsetof(nc_event, serial);
-    nc_event *record = nc_sorter_add(sorter, size);
-    *record = *event;
-    record->size = (uint32_t)size;
-}
-
-/* Returns the record's tail. */
-NC_INLINE nc_bytes nc_recall_event(const nc_event *record, nc_event *event) {
-    size_t size = record->size;
-    *event = *record;
-    event->serial = size > offsetof(nc_event, serial) ? event->serial : 0;
-    event->value = size > offsetof(nc_event, value) ? event->value : 0;
-    event->id = size > offsetof(nc_event, id) ? event->id : 0;
-    event->other = size > offsetof(nc_event, other) ? event->other : 0;
-    return (nc_bytes){(const uint8_t *)(record + 1), NC_MAX(size, sizeof *event) - sizeof *event};
 }

@@ -4,8 +4,8 @@
  * event, one event of an ftrace bundle, one log entry. It gives no events, or one, or a few. */
 #pragma once
 
-#include "payloads/event.h"
 #include "payloads/kind.h"
+#include "payloads/recording.h"
 #include "payloads/scope.h"
 #include "timeline/consumer.h"
 
@@ -108,7 +108,7 @@ struct nc_parser {
     nc_arena *arena;
     nc_catalog *catalog;
     unsigned wants;
-    nc_sorter *events;   /* May be NULL, if only `take` looks at them. */
+    nc_recording *events;  /* May be NULL, if only `take` looks at them. */
     nc_item_taker *take; /* May be NULL. */
     void *context;
 
@@ -136,6 +136,7 @@ struct nc_parser {
     nc_scopes scopes;
     NC_ARRAY(nc_sighting) sightings; /* By address. */
     nc_map joined_categories;
+    nc_indexes styles; /* Of plain track events, by category; 0 until one is needed. */
     NC_TABLE(nc_blob) labels;
     NC_TABLE(int64_t) numbers;
     NC_TABLE(nc_total) written_totals; /* What each piece's reader has. */

@@ -56,7 +56,7 @@ void nc_record_events(nc_parser *parser, bool is_kept) {
                                .value = NC_THREAD_NAMED_BY_KERNEL};
         }
         if (is_kept && i + 1 == item->event_count && parser->tail.count > 0)
-            nc_sorter_put(parser->events, &event, sizeof event, nc_blob_bytes(&parser->tail));
+            nc_record_whole_event(parser->events, &event, nc_blob_bytes(&parser->tail));
         else
             nc_record_event(parser->events, &event);
     }
@@ -113,7 +113,7 @@ void nc_record_identity(nc_parser *parser, nc_event event, nc_bytes listing) {
     parser->tail.count = 0;
     if (listing.size > 0 && nc_wants(parser, NC_WANTS_SERIALS))
         nc_add_to_tail(parser, NC_TAIL_LISTING, listing);
-    nc_sorter_put(parser->events, &event, sizeof event, nc_blob_bytes(&parser->tail));
+    nc_record_whole_event(parser->events, &event, nc_blob_bytes(&parser->tail));
     parser->tail.count = 0;
 }
 

@@ -6,7 +6,6 @@ nc_query *nc_query_new(nc_stage *stage) {
     query->catalog = nc_catalog_new(stage->lasting);
     query->selection = nc_selection_new(stage, query->catalog);
     query->surveyed_span = NC_EMPTY_SPAN;
-    nc_events_init(&query->surveyed, stage->lasting, stage->spill);
     if (!nc_window_needs_survey(stage->options))
         nc_set_window(stage, &query->window, NC_EMPTY_SPAN);
     return query;
@@ -19,7 +18,7 @@ static bool take_if_selected(void *context, const nc_item *item) {
     return nc_shapes_slices(item);
 }
 
-void nc_query_begin(nc_query *query, unsigned wants, nc_sorter *events, nc_item_taker *take,
+void nc_query_begin(nc_query *query, unsigned wants, nc_recording *events, nc_item_taker *take,
                     void *context) {
     nc_parser *parser = &query->parser;
     bool selects = query->selection != NULL;

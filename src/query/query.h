@@ -17,7 +17,7 @@ typedef struct {
     /* What the survey records in `surveyed`, on top of what the options need. A mode that sets this
      * when it is made always gets a survey. */
     unsigned survey_wants;
-    nc_sorter surveyed;
+    nc_recording surveyed;
     const nc_tasks *surveyed_tasks; /* From a rehearsal of those; NULL if none were recorded. */
     nc_span surveyed_span;
 
@@ -35,7 +35,7 @@ nc_consumer *nc_survey_new(nc_query *query);
  * the selection keeps, and only their counters and scheduling reach `events`, which may be NULL
  * too. Every slice's events do, so that each pairs as it does in the whole trace: ask
  * nc_selects_slice() of what they make. None of this knows of the window. */
-void nc_query_begin(nc_query *query, unsigned wants, nc_sorter *events, nc_item_taker *take,
+void nc_query_begin(nc_query *query, unsigned wants, nc_recording *events, nc_item_taker *take,
                     void *context);
 
 /* Parses a packet, and returns the span of its items' times. It costs less than a `take`. */

@@ -163,7 +163,7 @@ bool nc_shapes_slices(const nc_item *item) {
 
 static void add_verdict(nc_selection *selection, uint64_t serial, uint32_t ruled) {
     if (serial)
-        *(verdict *)nc_sorter_add(&selection->verdicts, sizeof(verdict)) =
+        *(verdict *)nc_sorter_add(&selection->verdicts, (int64_t)serial, sizeof(verdict)) =
             (verdict){(int64_t)serial, sizeof(verdict), ruled};
 }
 

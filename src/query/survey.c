@@ -19,6 +19,8 @@ static void begin(nc_consumer *consumer) {
     survey *self = (survey *)consumer;
     nc_query *query = self->query;
     nc_parser_begin(&query->parser, query->stage, query->catalog, self->wants);
+    nc_recording_init(&query->surveyed, query->stage->lasting, query->stage->spill, query->catalog,
+ self->wants & NC_WANTS_SERIALS);
     query->parser.events = self->wants ? &query->surveyed : NULL;
     query->parser.take = query->selection ? take_item : NULL;
     query->parser.context = query->selection;
@@ -73,11 +75,11 @@ static void end(nc_consumer *consumer) {
     nc_parser_flush(&query->parser);
     nc_span span = query->surveyed_span = nc_parsed_span(&query->parser);
     if (self->wants)
-        query->surveyed_tasks = nc_rehearse(stage->lasting, query->catalog, &query->surveyed);
+        query->surveyed_tasks = nc_rehearse(stage->lasting, &query->surveyed);
     if (query->selection || self->around)
         play(self);
     if (!query->survey_wants)
-        nc_sorter_clear(&query->surveyed);
+        nc_recording_clear(&query->surveyed);
 
     if (self->around)
         nc_set_window_around(stage, &query->window, nc_found_slice(self->around, span.last));

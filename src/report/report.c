@@ -111,7 +111,7 @@ static bool take_item(void *context, const nc_item *item) {
 
 static void begin(nc_consumer *consumer) {
     nc_reporter *self = (nc_reporter *)consumer;
-    nc_sorter_init(&self->events, self->stage->tables, self->stage->spill);
+    nc_recording_init(&self->events, self->stage->tables, self->stage->spill, self->query->catalog, false);
     nc_query_begin(self->query,
                    NC_WANTS_ROWS | NC_WANTS_IDENTITY | NC_WANTS_SCHEDULING | NC_WANTS_BINARIES,
                    &self->events, take_item, self);
@@ -135,7 +135,7 @@ static void play_scheduling(nc_reporter *self) {
     nc_arena *tables = self->stage->tables;
     nc_model model;
     nc_parser_flush(&self->query->parser);
-    self->tasks = nc_rehearse(tables, self->query->catalog, &self->events);
+    self->tasks = nc_rehearse(tables, &self->events);
     nc_model_begin(&model, tables, self->query->catalog, self->tasks,
                    (nc_observer){.context = self, .stint = take_stint, .alarm_time = INT64_MAX});
     nc_play(&model, &self->events);

@@ -15,7 +15,7 @@ typedef struct {
     nc_consumer consumer;
     nc_stage *stage;
     nc_query *query;
-    nc_sorter events;
+    nc_recording events;
     const nc_tasks *tasks; /* Once the events have been rehearsed. */
     nc_diagnosis diagnosis;
     nc_buckets buckets;

@@ -17,7 +17,8 @@ void nc_playback_init(nc_playback *playback, nc_query *query, void (*begin)(nc_c
 }
 
 void nc_playback_begin(nc_playback *playback, unsigned wants, nc_item_taker *take) {
-    nc_events_init(&playback->events, playback->stage->tables, playback->stage->spill);
+    nc_recording_init(&playback->events, playback->stage->tables, playback->stage->spill,
+ playback->query->catalog, false);
     nc_query_begin(playback->query, wants, &playback->events, take, playback);
 }
 
@@ -30,7 +31,7 @@ void nc_playback_check_window(const nc_playback *playback) {
 
 const nc_tasks *nc_playback_rehearse(nc_playback *playback) {
     nc_parser_flush(&playback->query->parser);
-    return nc_rehearse(playback->stage->tables, playback->query->catalog, &playback->events);
+    return nc_rehearse(playback->stage->tables, &playback->events);
 }
 
 void nc_playback_play(nc_playback *playback, nc_observer observer) {

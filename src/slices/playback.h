@@ -8,7 +8,7 @@ typedef struct {
     nc_consumer consumer;
     nc_query *query;
     nc_stage *stage;
-    nc_sorter events;
+    nc_recording events;
     nc_model model;
 } nc_playback;
 

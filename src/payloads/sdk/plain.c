@@ -141,8 +141,6 @@ NC_INLINE uint32_t known_string(const nc_indexes *known, uint64_t iid) {
 size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
     const bool wants_arguments = nc_wants(parser, NC_WANTS_ARGUMENTS);
     const bool wants_flows = nc_wants(parser, NC_WANTS_FLOWS);
-    const uint32_t size =
-        nc_wants(parser, NC_WANTS_SERIALS) ? offsetof(nc_event, value) : offsetof(nc_event, serial);
     const uint32_t source = parser->cached[TracePacket_track_event_tag].source;
     nc_span span = {parser->events_span.first, INT64_MIN};
     for (; at < run->count; at++) {
@@ -165,16 +163,19 @@ size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
         if (uuid)
             nc_find_track(parser, scope, uuid);
 
-        nc_event *record = nc_sorter_add(parser->events, size);
-        record->time = plain->time;
-        record->size = size;
-        record->serial = (run->first_ordinal + at) << NC_INDEX_BITS;
-        record->track = uuid ? scope->last_address : scope->thread_address;
-        record->name = name;
-        record->category = category;
-        record->type = (uint16_t)nc_event_type_of(shape->type);
-        record->flags = 0;
-        record->source = source;
+        uint32_t style = known_string(&parser->styles, category);
+        if (NC_UNLIKELY(!style))
+            style = *NC_SLOT(parser->arena, parser->styles, category) =
+                nc_style_number(parser->events, (nc_style){category, source, 0});
+        nc_record_in_style(parser->events,
+                           &(nc_event){.time = plain->time,
+                                       .track = uuid ? scope->last_address : scope->thread_address,
+                                       .name = name,
+                                       .category = category,
+                                       .type = (uint16_t)nc_event_type_of(shape->type),
+                                       .source = source,
+                                       .serial = (run->first_ordinal + at) << NC_INDEX_BITS},
+                           style);
         bool is_only_an_end = (shape->type == NC_TYPE_END) & (shape->counter_count == 0);
         if (NC_UNLIKELY(plain->time < span.first) && !is_only_an_end)
             span.first = plain->time;
