@@ -288,7 +288,8 @@ void nc_sorter_make_room(nc_sorter *sorter, size_t size) {
 void nc_sorter_put(nc_sorter *sorter, const void *record, size_t size, nc_bytes tail) {
     int64_t key;
     memcpy(&key, record, sizeof key);
-    nc_fill_record(nc_sorter_add(sorter, key, nc_record_size(size + tail.size)), record, size, tail);
+    nc_fill_record(nc_sorter_add(sorter, key, nc_record_size(size + tail.size)), record, size,
+                   tail);
 }
 
 void nc_sorter_clear(nc_sorter *sorter) {

@@ -84,7 +84,8 @@ const void *nc_sorter_next_cursor(nc_sorter *sorter);
 NC_INLINE const void *nc_sorter_next(nc_sorter *sorter) {
     const nc_record_head *head = (const void *)sorter->current.at;
     size_t left = (size_t)(sorter->current.end - sorter->current.at);
-    if (NC_UNLIKELY(left < sizeof *head || nc_size_of_record(head) > left || head->key > sorter->bound))
+    if (NC_UNLIKELY(left < sizeof *head || nc_size_of_record(head) > left ||
+                    head->key > sorter->bound))
         return nc_sorter_next_cursor(sorter);
     sorter->current.at += nc_size_of_record(head);
     return head;

@@ -8,9 +8,9 @@ enum { NC_SPILL_BLOCK = 64 * 1024 };
 typedef struct {
     const normclock_scratch *scratch;
     nc_arena *arena;
-    uint32_t blocks;              /* How many numbers have been handed out. */
-    NC_ARRAY(uint32_t) released;  /* Numbers to use again, so that the space stays small. */
-    NC_ARRAY(nc_blob) in_arena; /* By number, where there is no scratch space. */
+    uint32_t blocks;             /* How many numbers have been handed out. */
+    NC_ARRAY(uint32_t) released; /* Numbers to use again, so that the space stays small. */
+    NC_ARRAY(nc_blob) in_arena;  /* By number, where there is no scratch space. */
 } nc_spill;
 
 /* What its arena needs when the blocks themselves are elsewhere. */

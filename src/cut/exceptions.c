@@ -98,8 +98,9 @@ static void sort_by_time(nc_plan *plan, nc_sorter *by_time) {
         carried again = *record;
         int64_t time = NC_MAX(record->exception.time, 0);
         again.key = record->key < 0 ? ~time : time;
-        nc_sorter_put(by_time, &again, sizeof again,
-                      (nc_bytes){(const uint8_t *)(record + 1), (size_t)again.exception.byte_count});
+        nc_sorter_put(
+            by_time, &again, sizeof again,
+            (nc_bytes){(const uint8_t *)(record + 1), (size_t)again.exception.byte_count});
     }
     nc_sorter_clear(&plan->carried);
     nc_sorter_rewind(by_time);

@@ -191,6 +191,7 @@ nc_consumer *nc_list_new(nc_query *query) {
     lister *self = NC_NEW(query->stage->buffers, lister);
     nc_playback_init(&self->playback, query, begin, end);
     self->place.machine = NC_NO_ID;
+    self->times = NC_NEW_TIME_PRINTER;
     self->is_json = query->stage->options->format == NORMCLOCK_LIST_JSONL;
     return &self->playback.consumer;
 }

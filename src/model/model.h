@@ -8,7 +8,8 @@
 #include "model/tasks.h"
 #include "payloads/recording.h"
 
-/* The event that began or ended something. */
+/* The event that began or ended something. Unless serials were wanted, only its time and its source
+ * are sure to be given, and `order` says only whether there is such an event. */
 typedef struct {
     int64_t time;
     uint64_t serial; /* Its item's. 0 if there is no such event, or serials were not wanted. */
@@ -123,7 +124,7 @@ struct nc_model {
     nc_tasks tasks;
     const nc_tasks *final; /* As they stand after the last event. */
     bool is_rehearsal;
-    bool has_dropped; /* An event from before ftrace's start. */
+    bool has_dropped;        /* An event from before ftrace's start. */
     nc_recording *recording; /* The one being played. */
 
     nc_origin now; /* The event at hand, */
@@ -149,7 +150,8 @@ void nc_model_begin(nc_model *model, nc_arena *arena, nc_catalog *catalog, const
                     nc_observer observer);
 
 /* Plays every event, and then reports what is still in progress. Each track's events are played in
- * order, and so are all that have flows or come from the kernel. The others may lag behind, up to the next alarm. */
+ * order, and so are all that have flows or come from the kernel. The others may lag behind, up to
+ * the next alarm. */
 void nc_play(nc_model *model, nc_recording *events);
 
 /* Plays and forgets the events so far, for a caller that cannot wait for the rest. */

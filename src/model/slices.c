@@ -219,8 +219,7 @@ NC_INLINE nc_slice *find_open(const nc_model *model, const nc_stack *stack, cons
     uint32_t name = end->name ? nc_true_name(model->catalog, end->name, NC_SLICE_NAME) : 0;
     for (uint32_t at = stack->slices.count; at-- > 0;) {
         nc_slice *slice = &stack->slices.at[at];
-        if (slice->duration == NC_UNENDED &&
-            (!end->category || end->category == slice->category) &&
+        if (slice->duration == NC_UNENDED && (!end->category || end->category == slice->category) &&
             (!name || !slice->name || has_name(model, slice, name)))
             return slice;
     }
@@ -252,13 +251,6 @@ bool nc_end_slice(nc_model *model, uint32_t track, const nc_event *event) {
     return has_ended;
 }
 
-/* A begin, an end or an instant, with no number, tail or flag that asks for more. */
-NC_INLINE bool is_usual(const nc_recording *recording, const nc_recorded *record) {
-    return (record->where & NC_WORD_COUNT) * sizeof(uint64_t) == nc_shortest_record(recording) &&
-           nc_type_in(record) <= NC_COMPLETE &&
-           !(nc_style_in(recording, record)->flags & ~(NC_FROM_FTRACE | NC_NEEDS_THREAD));
-}
-
 /* NULL unless usual events need nothing of the track but this. */
 NC_INLINE nc_stack *usual_stack(const nc_model *model, const nc_track_state *track) {
     return track->takes_name ? NULL
@@ -266,58 +258,75 @@ NC_INLINE nc_stack *usual_stack(const nc_model *model, const nc_track_state *tra
 }
 
 NC_INLINE void play_usual(nc_model *model, nc_stack *stack, const nc_recorded *record,
-                          nc_resolution found, bool is_threads_main) {
+                          nc_resolution found, bool is_threads_main, bool has_serials) {
     const nc_style *style = nc_style_in(model->recording, record);
     const nc_event event = {.name = nc_name_in(record), .category = style->category};
-    const nc_origin now = {record->time,       model->recording->serial_words ? record->words[0] : 0,
-                           ++model->now.order, style->flags,
-                           style->source,      found.thread};
-    if (nc_type_in(record) == NC_END) {
+    const nc_origin now = {.time = record->time,
+                           .serial = has_serials ? record->words[0] : 0,
+                           .order = has_serials ? ++model->now.order : 1,
+                           .flags = has_serials ? style->flags : 0,
+                           .source = style->source,
+                           .thread = has_serials ? found.thread : NC_NONE};
+    if (record->where & nc_where(0, NC_END, 0)) {
         end_on(model, stack, &event, &now, false);
         return;
     }
-    bool is_instant = nc_type_in(record) == NC_COMPLETE;
+    bool is_instant = record->where & nc_where(0, NC_COMPLETE, 0);
     if (push(model, stack, found.track, &event, &now, is_instant ? 0 : NC_UNENDED) &&
         !is_threads_main && is_instant)
         pop(model, stack);
 }
 
-const nc_recorded *nc_play_usual_sorted(nc_model *model) {
-    nc_recording *recording = model->recording;
+NC_INLINE size_t size_of_usual(bool has_serials) {
+    return sizeof(nc_recorded) + has_serials * sizeof(uint64_t);
+}
+
+NC_INLINE const nc_recorded *play_usual_sorted(nc_model *model, bool has_serials) {
+    nc_sorter *sorted = &model->recording->sorted;
+    const int64_t start = model->catalog->latest_ftrace_start, alarm = model->observer.alarm_time;
     const nc_recorded *record;
-    while ((record = nc_sorter_next(&recording->sorted)) && is_usual(recording, record) &&
-           record->time >= model->catalog->latest_ftrace_start &&
-           record->time < model->observer.alarm_time &&
+    while ((record = nc_sorter_next(sorted)) && nc_is_usual(record, size_of_usual(has_serials)) &&
+           record->time >= start && record->time < alarm &&
            nc_track_in(record) < model->resolutions.count) {
         nc_resolution found = model->resolutions.at[nc_track_in(record)];
         if (found.epoch != model->tasks.epoch || found.track == NC_NONE)
             break;
         const nc_track_state *track = &model->tracks.at[found.track];
         nc_stack *stack = usual_stack(model, track);
-        if (!stack || !keeps_its_stack(track) || nc_is_tape_due(model, track, record->time) ||
-            (track->thread == NC_NONE && nc_style_in(recording, record)->flags & NC_NEEDS_THREAD))
+        if (!stack || !keeps_its_stack(track) || nc_is_tape_due(model, track, record->time))
             break;
-        play_usual(model, stack, record, found, track->is_threads_main);
+        play_usual(model, stack, record, found, track->is_threads_main, has_serials);
     }
     return record;
 }
 
-const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t index, int64_t until) {
-    const nc_recording *recording = model->recording;
-    const nc_track_state track = model->tracks.at[index];
-    const uint16_t unusual_flags = track.thread == NC_NONE ? NC_NEEDS_THREAD : 0;
-    nc_tape *tape = &recording->tapes.at[track.tape];
-    nc_stack *stack = usual_stack(model, &track);
+const nc_recorded *nc_play_usual_sorted(nc_model *model) {
+    return model->recording->serial_words ? play_usual_sorted(model, true)
+                                          : play_usual_sorted(model, false);
+}
+
+NC_INLINE const nc_recorded *play_usual_on_tape(nc_model *model, uint32_t index, int64_t until,
+                                                bool has_serials) {
+    const nc_track_state *track = &model->tracks.at[index];
+    const bool is_threads_main = track->is_threads_main;
+    const size_t size = size_of_usual(has_serials);
+    nc_tape *tape = &model->recording->tapes.at[track->tape];
+    nc_stack *stack = usual_stack(model, track);
     for (const nc_recorded *record; (record = nc_tape_peek(tape)) && record->time <= until;) {
-        if (NC_UNLIKELY(!stack || !is_usual(recording, record) ||
-                        nc_style_in(recording, record)->flags & unusual_flags)) {
+        if (NC_UNLIKELY(!stack || !nc_is_usual(record, size))) {
             tape->at += nc_size_of_record(record);
             return record;
         }
-        tape->at += nc_shortest_record(recording);
-        play_usual(model, stack, record, (nc_resolution){index, NC_NONE, 0}, track.is_threads_main);
+        tape->at += size;
+        play_usual(model, stack, record, (nc_resolution){index, NC_NONE, 0}, is_threads_main,
+                   has_serials);
     }
     return NULL;
+}
+
+const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t track, int64_t until) {
+    return model->recording->serial_words ? play_usual_on_tape(model, track, until, true)
+                                          : play_usual_on_tape(model, track, until, false);
 }
 
 nc_slice *nc_innermost_slice(nc_model *model, uint32_t track) {

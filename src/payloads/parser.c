@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "payloads/binaries.h"
-#include "payloads/reading.h"
+#include "payloads/sdk/steps.h"
 
 enum { MOST_SOURCES = 1 << 16 };
 
@@ -111,8 +111,7 @@ static size_t add_plain_times(nc_parser *parser, const nc_run *run, size_t at) {
             (!plain->shape->is_bare_event || event->has_duration || plain->time < span.first ||
              plain->time > span.last))
             break;
-        if (NC_UNLIKELY(plain->time < span.first) &&
-            (event->type != NC_TYPE_END || event->counter_count > 0))
+        if (NC_UNLIKELY(plain->time < span.first) && nc_role_of(event) == NC_ITEM_IS_EVENT)
             span.first = plain->time;
         span.last = NC_MAX(span.last, plain->time);
         latest = NC_MAX(latest, plain->time);

@@ -108,8 +108,8 @@ struct nc_parser {
     nc_arena *arena;
     nc_catalog *catalog;
     unsigned wants;
-    nc_recording *events;  /* May be NULL, if only `take` looks at them. */
-    nc_item_taker *take; /* May be NULL. */
+    nc_recording *events; /* May be NULL, if only `take` looks at them. */
+    nc_item_taker *take;  /* May be NULL. */
     void *context;
 
     /* The packet at hand. `entry` is NULL for a track event that needs nothing else of it. */
@@ -136,7 +136,6 @@ struct nc_parser {
     nc_scopes scopes;
     NC_ARRAY(nc_sighting) sightings; /* By address. */
     nc_map joined_categories;
-    nc_indexes styles; /* Of plain track events, by category; 0 until one is needed. */
     NC_TABLE(nc_blob) labels;
     NC_TABLE(int64_t) numbers;
     NC_TABLE(nc_total) written_totals; /* What each piece's reader has. */

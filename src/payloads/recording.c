@@ -40,14 +40,40 @@ uint32_t nc_add_style(nc_recording *recording, nc_style style) {
     return recording->styles.latest;
 }
 
-static void offer_tape(nc_recording *recording, nc_address_use *use) {
+static nc_address_use *use_of(nc_recording *recording, uint32_t address) {
+    return NC_SLOT(recording->arena, recording->uses, address);
+}
+
+/* Whatever may mean a thread's own track has the address of its id for an anchor. */
+static void anchor_to_thread(nc_recording *recording, uint32_t address, uint32_t machine,
+                             int64_t tid) {
+    uint32_t anchor = nc_thread_address(recording->catalog, machine, (nc_ids){NC_NO_ID, tid});
+    nc_address_use *shared = use_of(recording, anchor), *own = &recording->uses.at[address];
+    shared->late_until = NC_MAX(shared->late_until, own->late_until);
+    own->anchor = anchor;
+}
+
+static void offer_tape(nc_recording *recording, uint32_t number) {
     const uint32_t index = NC_MAX(recording->tapes.count, 1);
-    if (index == NC_MOST_TAPES || ++use->sorted < (uint32_t)FIRST_PRICE << index / TAPES_AT_ONE_PRICE)
+    nc_address_use *use = &recording->uses.at[number];
+    if (index == NC_MOST_TAPES || ++use->sorted < (uint32_t)FIRST_PRICE
+                                                      << index / TAPES_AT_ONE_PRICE)
+        return;
+    use->sorted = 0;
+    const nc_address *address = nc_address_at(recording->catalog, number);
+    const nc_descriptor *descriptor = address->kind == NC_OF_DESCRIPTOR
+                                          ? &recording->catalog->descriptors.at[address->base]
+                                          : NULL;
+    if (!descriptor || !descriptor->reading)
         return;
     size_t share = recording->arena->size / SHARE_FOR_TAPES / NC_MOST_TAPES;
     nc_tape_init(NC_SLOT(recording->arena, recording->tapes, index), recording->arena,
                  recording->sorted.spill, NC_MIN(NC_MAX(share, SMALLEST_BLOCK), NC_SPILL_BLOCK));
-    use->tape = (uint16_t)index;
+    use->tape = (uint8_t)index;
+    if (descriptor->ids.tid != NC_NO_ID)
+        anchor_to_thread(recording, number, descriptor->machine,
+                         descriptor->is_sandboxed ? nc_sandboxed_tid(descriptor->ids)
+                                                  : descriptor->ids.tid);
 }
 
 static void add_to_cast(nc_recording *recording, const nc_event *event, nc_bytes tail) {
@@ -58,34 +84,49 @@ static void add_to_cast(nc_recording *recording, const nc_event *event, nc_bytes
         nc_sorter_put(&recording->cast, event, sizeof *event, tail);
 }
 
-static void *room_in_sorter(nc_recording *recording, const nc_event *event, size_t size,
-                            nc_bytes tail) {
-    const bool is_identity = event->type >= NC_FIRST_IDENTITY_EVENT;
-    if (is_identity || nc_is_scheduling(event->type)) {
+static NC_NOINLINE void note_earliest(nc_recording *recording, const nc_event *event) {
+    nc_address_use *use = use_of(recording, event->track);
+    use->earliest = event->time;
+    if (recording->has_cast)
+        add_to_cast(recording, event, NC_NO_BYTES);
+    if (use->anchor)
+        return;
+    const nc_address *address = nc_address_at(recording->catalog, event->track);
+    use->anchor = event->track;
+    if (address->kind == NC_OF_THREAD)
+        anchor_to_thread(recording, event->track, address->machine, address->ids.tid);
+}
+
+NC_INLINE void *room_in_sorter(nc_recording *recording, const nc_event *event, size_t size,
+                               nc_bytes tail) {
+    const uint32_t track = event->track;
+    if (event->type >= NC_FIRST_IDENTITY_EVENT || nc_is_scheduling(event->type)) {
         if (recording->has_cast)
             add_to_cast(recording, event, tail);
-    } else if (event->track != NC_NO_ADDRESS) {
-        nc_address_use *use = NC_SLOT(recording->arena, recording->uses, event->track);
-        const bool is_new = use->sorted == 0;
-        if (is_new) {
-            use->kind = (uint8_t)nc_address_at(recording->catalog, event->track)->kind;
-            use->sorted = 1;
-        }
-        if (is_new || event->time < use->earliest) {
-            use->earliest = event->time;
-            if (recording->has_cast)
-                add_to_cast(recording, event, NC_NO_BYTES);
-        }
-        use->late_until = NC_MAX(use->late_until, event->time);
-        if (use->kind == NC_OF_THREAD)
-            recording->late_until = NC_MAX(recording->late_until, event->time);
-        else if (use->kind == NC_OF_DESCRIPTOR && !use->tape)
-            offer_tape(recording, use);
+    } else if (event->flags & NC_FROM_FTRACE && !recording->has_cast) {
+        nc_report_ftrace_time(recording, event->time);
+    } else if (track != NC_NO_ADDRESS) {
+        if (NC_UNLIKELY(track >= recording->uses.count || !recording->uses.at[track].anchor ||
+                        event->time < recording->uses.at[track].earliest))
+            note_earliest(recording, event);
+        const nc_address_use *use = &recording->uses.at[track];
+        nc_address_use *anchor = &recording->uses.at[use->anchor];
+        anchor->late_until = NC_MAX(anchor->late_until, event->time);
+        if (!use->tape)
+            offer_tape(recording, track);
     }
     return nc_sorter_add(&recording->sorted, event->time, size);
 }
 
-void *nc_room_in_sorter(nc_recording *recording, const nc_event *event, size_t size) {
+NC_INLINE void *room_for(nc_recording *recording, const nc_event *event, size_t size) {
+    const uint16_t tape = nc_tape_number(recording, event->track);
+    if (tape && event->type < NC_SWITCH && size <= NC_LONGEST_ON_TAPE) {
+        nc_address_use *anchor = &recording->uses.at[recording->uses.at[event->track].anchor];
+        if (event->time > NC_MAX(anchor->late_until, recording->late_until)) {
+            anchor->late_until = event->time - 1;
+            return nc_tape_add(&recording->tapes.at[tape], size);
+        }
+    }
     return room_in_sorter(recording, event, size, NC_NO_BYTES);
 }
 
@@ -94,12 +135,15 @@ void nc_record_whole_event(nc_recording *recording, const nc_event *event, nc_by
     /* Where there are serials, a tail may hold flows, whose order matters across tracks. */
     bool must_be_sorted = event->type >= NC_FIRST_IDENTITY_EVENT || recording->serial_words;
     nc_fill_record(must_be_sorted ? room_in_sorter(recording, event, size, tail)
-                                  : nc_room_for(recording, event, size),
+                                  : room_for(recording, event, size),
                    event, sizeof *event, tail);
 }
 
-void nc_record_event(nc_recording *recording, const nc_event *event) {
-    nc_record_in_style(
-        recording, event,
-        nc_style_number(recording, (nc_style){event->category, event->source, event->flags}));
+void nc_record_in_style(nc_recording *recording, const nc_event *event, uint32_t style) {
+    nc_packed packed;
+    if (NC_LIKELY(nc_pack(recording, event, style, &packed)))
+        nc_write_packed(recording, room_for(recording, event, nc_size_when_packed(&packed)),
+                        &packed, event->time, event->serial);
+    else
+        nc_record_whole_event(recording, event, NC_NO_BYTES);
 }

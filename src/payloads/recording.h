@@ -13,7 +13,8 @@
 
 /* What many events have in common. */
 typedef struct {
-    uint32_t category, source;
+    _Alignas(16) uint32_t category; /* A size of 16 is quicker to index. */
+    uint32_t source;
     uint16_t flags;
 } nc_style;
 
@@ -31,10 +32,10 @@ enum { NC_MOST_STYLES = 1 << NC_STYLE_BITS, NC_MOST_TAPES = 256 };
 /* What has been recorded for one address. */
 typedef struct {
     int64_t earliest;
-    int64_t late_until; /* An event up to this time is late. */
-    uint32_t sorted;    /* How many have gone to the sorter, up to some large number. */
-    uint16_t tape;      /* 0 for none; the first is not used. */
-    uint8_t kind;       /* The address's. */
+    int64_t late_until; /* An event up to this time is late. Only an anchor's counts. */
+    uint32_t anchor; /* The same for all addresses that may mean one track; 0 until it is used. */
+    uint32_t sorted : 24; /* How many have gone to the sorter, while it had no tape. */
+    uint32_t tape : 8;    /* 0 for none; the first is not used. */
 } nc_address_use;
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
     NC_TABLE(nc_style) styles;
     NC_ARRAY(nc_tape) tapes;
     NC_ARRAY(nc_address_use) uses;
-    int64_t late_until; /* For all tracks, since a thread's id may mean any of them. */
+    int64_t late_until; /* For all tracks: the latest ftrace, whose addresses are not looked at. */
 
     /* The first use of each address, and the events that say who is who. So long as no id changes
      * its meaning, a rehearsal needs no others. */
@@ -63,7 +64,7 @@ void nc_forget_cast(nc_recording *recording);
 
 /* 0 if the address has none. */
 NC_INLINE uint16_t nc_tape_number(const nc_recording *recording, uint32_t address) {
-    return address < recording->uses.count ? recording->uses.at[address].tape : 0;
+    return address < recording->uses.count ? (uint16_t)recording->uses.at[address].tape : 0;
 }
 
 /* Writing */
@@ -77,53 +78,112 @@ NC_INLINE uint32_t nc_style_number(nc_recording *recording, nc_style style) {
     return NC_LIKELY(number != NC_NONE) ? number : nc_add_style(recording, style);
 }
 
-void *nc_room_in_sorter(nc_recording *recording, const nc_event *event, size_t size);
-
-/* Where the event's record goes. */
-NC_INLINE void *nc_room_for(nc_recording *recording, const nc_event *event, size_t size) {
-    if (event->flags & NC_FROM_FTRACE && NC_LIKELY(!recording->has_cast)) {
-        recording->late_until = NC_MAX(recording->late_until, event->time);
-        return nc_sorter_add(&recording->sorted, event->time, size);
-    }
-    uint16_t tape = nc_tape_number(recording, event->track);
-    if (NC_LIKELY(tape && event->type < NC_SWITCH && size <= NC_LONGEST_ON_TAPE)) {
-        nc_address_use *use = &recording->uses.at[event->track];
-        if (NC_LIKELY(event->time > NC_MAX(use->late_until, recording->late_until))) {
-            use->late_until = event->time - 1;
-            return nc_tape_add(&recording->tapes.at[tape], size);
-        }
-    }
-    nc_event copy = *event; /* So that the caller's can stay in registers. */
-    return nc_room_in_sorter(recording, &copy, size);
-}
-
 void nc_record_whole_event(nc_recording *recording, const nc_event *event, nc_bytes tail);
 
 /* For a caller that knows the number of the event's style. */
-NC_INLINE void nc_record_in_style(nc_recording *recording, const nc_event *event, uint32_t style) {
-    if (NC_UNLIKELY(event->track >> (32 - NC_TRACK_SHIFT) | event->name >> (32 - NC_STYLE_BITS) |
-                    style >> NC_STYLE_BITS)) {
-        nc_event copy = *event;
-        nc_record_whole_event(recording, &copy, NC_NO_BYTES);
-        return;
-    }
-    const unsigned numbers = event->other ? 3 : event->id ? 2 : event->value != 0;
-    const unsigned serial_words = recording->serial_words;
-    const unsigned words = (unsigned)(sizeof(nc_recorded) / sizeof(uint64_t)) + serial_words + numbers;
-    nc_recorded *record = nc_room_for(recording, event, words * sizeof(uint64_t));
-    record->time = event->time;
-    record->where =
-        event->track << NC_TRACK_SHIFT | (uint32_t)event->type << NC_WORD_COUNT_BITS | words;
-    record->what = event->name << NC_STYLE_BITS | style;
-    record->words[0] = event->serial;
-    if (!__builtin_constant_p(numbers) || numbers > 0) {
-        record->words[serial_words] = (uint64_t)event->value;
-        record->words[serial_words + 1] = event->id;
-        record->words[serial_words + 2] = event->other;
-    }
+void nc_record_in_style(nc_recording *recording, const nc_event *event, uint32_t style);
+
+NC_INLINE uint32_t nc_style_of(nc_recording *recording, const nc_event *event) {
+    return nc_style_number(recording, (nc_style){event->category, event->source, event->flags});
 }
 
-void nc_record_event(nc_recording *recording, const nc_event *event);
+NC_INLINE void nc_record_event(nc_recording *recording, const nc_event *event) {
+    nc_record_in_style(recording, event, nc_style_of(recording, event));
+}
+
+/* False if the event does not fit a packed record. */
+NC_INLINE bool nc_is_packable(uint32_t track, uint32_t name, uint32_t style) {
+    return !(track >> (32 - NC_TRACK_SHIFT) | name >> (32 - NC_STYLE_BITS) |
+             style >> NC_STYLE_BITS);
+}
+
+NC_INLINE uint32_t nc_where(uint32_t track, unsigned type, size_t size) {
+    return track << NC_TRACK_SHIFT | type << NC_WORD_COUNT_BITS |
+           (uint32_t)(size / sizeof(uint64_t));
+}
+
+NC_INLINE uint32_t nc_what(uint32_t name, uint32_t style) {
+    return name << NC_STYLE_BITS | style;
+}
+
+/* The size of a packed record whose `value`, `id` and `other` are 0. */
+NC_INLINE size_t nc_shortest_record(const nc_recording *recording) {
+    return sizeof(nc_recorded) + recording->serial_words * sizeof(uint64_t);
+}
+
+/* An event that has been packed but for its time and serial, to be recorded many times. */
+typedef struct {
+    uint32_t where, what;
+    uint64_t numbers[3];
+} nc_packed;
+
+/* False if it does not fit. */
+NC_INLINE bool nc_pack(const nc_recording *recording, const nc_event *event, uint32_t style,
+                       nc_packed *packed) {
+    const bool is_flagged = event->flags & ~NC_FROM_FTRACE; /* So it must not look usual. */
+    const size_t numbers = event->other ? 3 : event->id ? 2 : event->value != 0 || is_flagged;
+    packed->where = nc_where(event->track, event->type,
+                             nc_shortest_record(recording) + numbers * sizeof(uint64_t));
+    packed->what = nc_what(event->name, style);
+    packed->numbers[0] = (uint64_t)event->value;
+    packed->numbers[1] = event->id;
+    packed->numbers[2] = event->other;
+    return nc_is_packable(event->track, event->name, style);
+}
+
+NC_INLINE size_t nc_size_when_packed(const nc_packed *packed) {
+    return (packed->where & NC_WORD_COUNT) * sizeof(uint64_t);
+}
+
+NC_INLINE void nc_write_packed(const nc_recording *recording, nc_recorded *record,
+                               const nc_packed *packed, int64_t time, uint64_t serial) {
+    uint64_t *number = record->words + recording->serial_words;
+    record->time = time;
+    record->where = packed->where;
+    record->what = packed->what;
+    record->words[0] = serial;
+    number[0] = packed->numbers[0];
+    number[1] = packed->numbers[1];
+    number[2] = packed->numbers[2];
+}
+
+/* Ftrace needs only the sorter, once there is no cast. The caller must report its latest time. */
+NC_INLINE void nc_record_ftrace(nc_recording *recording, const nc_packed *packed, int64_t time,
+                                uint64_t serial) {
+    nc_write_packed(recording, nc_sorter_add(&recording->sorted, time, nc_size_when_packed(packed)),
+                    packed, time, serial);
+}
+
+NC_INLINE void nc_report_ftrace_time(nc_recording *recording, int64_t time) {
+    recording->late_until = NC_MAX(recording->late_until, time);
+}
+
+/* The end of an address's tape, for a caller that writes many of the shortest records in a row. */
+typedef struct {
+    uint8_t *at;
+    const uint8_t *end;
+    int64_t late_until;
+} nc_tape_end;
+
+/* With no tape, every event is late. */
+NC_INLINE nc_tape_end nc_open_tape(const nc_recording *recording, uint32_t address) {
+    const uint16_t number = nc_tape_number(recording, address);
+    if (!number || !nc_is_packable(address, 0, 0))
+        return (nc_tape_end){NULL, NULL, INT64_MAX};
+    const nc_tape *tape = &recording->tapes.at[number];
+    const nc_address_use *anchor = &recording->uses.at[recording->uses.at[address].anchor];
+    return (nc_tape_end){tape->at, tape->end, NC_MAX(anchor->late_until, recording->late_until)};
+}
+
+/* False if nothing has been written. */
+NC_INLINE bool nc_close_tape(nc_recording *recording, uint32_t address, nc_tape_end end) {
+    const nc_address_use *use = end.at ? &recording->uses.at[address] : NULL;
+    if (!use || recording->tapes.at[use->tape].at == end.at)
+        return false;
+    recording->tapes.at[use->tape].at = end.at;
+    recording->uses.at[use->anchor].late_until = end.late_until;
+    return true;
+}
 
 /* Reading */
 
@@ -148,9 +208,11 @@ NC_INLINE const nc_style *nc_style_in(const nc_recording *recording, const nc_re
     return &recording->styles.at[record->what & (NC_MOST_STYLES - 1)];
 }
 
-/* The size of a packed record whose `value`, `id` and `other` are 0. */
-NC_INLINE size_t nc_shortest_record(const nc_recording *recording) {
-    return sizeof(nc_recorded) + recording->serial_words * sizeof(uint64_t);
+/* A begin, an end or an instant, with no number, tail or flag that asks for more. */
+NC_INLINE bool nc_is_usual(const nc_recorded *record, size_t shortest) {
+    _Static_assert(NC_BEGIN == 0 && NC_FLOW == 3, "the fourth type always has a tail");
+    const uint32_t below_track = (1U << NC_TRACK_SHIFT) - 1;
+    return (record->where & (below_track - nc_where(0, NC_FLOW, 0))) == nc_where(0, 0, shortest);
 }
 
 /* Returns the record's tail. */

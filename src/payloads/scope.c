@@ -83,6 +83,7 @@ bool nc_scopes_read(nc_scopes *scopes, const nc_entry *entry) {
     if (has & NC_HAS_CLEAR) {
         scope->generation++;
         scope->names.count = scope->categories.count = 0;
+        scope->packed_names.count = scope->styles.count = 0;
     }
     if (has & (NC_HAS_CLEAR | NC_HAS(NC_DEFAULTS))) {
         nc_bytes defaults =

@@ -33,6 +33,9 @@ typedef struct {
     uint64_t default_uuid;
     nc_indexes names, categories; /* Strings, by their iids where those are small. */
 
+    /* The same as parts of a packed record, after one entry for none; 0 until needed. */
+    nc_indexes packed_names, styles;
+
     /* Answers that are kept for as long as `version` is that of the descriptors. */
     uint32_t version;
     uint64_t last_uuid;

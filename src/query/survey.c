@@ -20,7 +20,7 @@ static void begin(nc_consumer *consumer) {
     nc_query *query = self->query;
     nc_parser_begin(&query->parser, query->stage, query->catalog, self->wants);
     nc_recording_init(&query->surveyed, query->stage->lasting, query->stage->spill, query->catalog,
- self->wants & NC_WANTS_SERIALS);
+                      self->wants & NC_WANTS_SERIALS);
     query->parser.events = self->wants ? &query->surveyed : NULL;
     query->parser.take = query->selection ? take_item : NULL;
     query->parser.context = query->selection;

@@ -111,7 +111,8 @@ static bool take_item(void *context, const nc_item *item) {
 
 static void begin(nc_consumer *consumer) {
     nc_reporter *self = (nc_reporter *)consumer;
-    nc_recording_init(&self->events, self->stage->tables, self->stage->spill, self->query->catalog, false);
+    nc_recording_init(&self->events, self->stage->tables, self->stage->spill, self->query->catalog,
+                      false);
     nc_query_begin(self->query,
                    NC_WANTS_ROWS | NC_WANTS_IDENTITY | NC_WANTS_SCHEDULING | NC_WANTS_BINARIES,
                    &self->events, take_item, self);

@@ -21,24 +21,39 @@ NC_INLINE uint8_t *nc_write_bytes(uint8_t *at, nc_bytes bytes) {
 
 /* Neighbouring rows' times differ mostly in their last eight digits, so the rest are kept. */
 typedef struct {
-    int64_t leading; /* The number that they make; 0 for none. */
+    uint64_t base; /* The lowest time that begins with them. */
     size_t size;
     uint8_t digits[NC_INTEGER_ROOM];
 } nc_time_printer;
+
+/* It knows no digits yet. */
+#define NC_NEW_TIME_PRINTER ((nc_time_printer){.base = UINT64_C(1) << 63})
+
+/* False for a time that has no leading digits. */
+bool nc_learn_leading_digits(nc_time_printer *printer, int64_t time);
 
 /* Each row begins with its time. */
 NC_INLINE uint8_t *nc_write_time_cell(uint8_t *at, nc_time_printer *printer, int64_t time,
                                       bool is_json) {
     at = is_json ? nc_write_bytes(at, NC_LITERAL("{\"ts\":")) : at;
-    if (NC_UNLIKELY(time < NC_NINE_DIGITS))
+    if (NC_UNLIKELY((uint64_t)time - printer->base >= NC_NINE_DIGITS || time < 0) &&
+        !nc_learn_leading_digits(printer, time))
         return nc_write_integer(at, time);
-    int64_t leading = time / NC_NINE_DIGITS;
-    if (leading != printer->leading) {
-        printer->leading = leading;
-        printer->size = (size_t)(nc_write_integer(printer->digits, leading) - printer->digits);
-    }
+    const uint32_t rest = (uint32_t)((uint64_t)time - printer->base);
+    const size_t size = printer->size;
     memcpy(at, printer->digits, NC_INTEGER_ROOM / 2);
-    return nc_write_digits(at + printer->size, (uint32_t)(time - leading * NC_NINE_DIGITS), false);
+    return nc_write_digits(at + size, rest, false);
+}
+
+/* As nc_write_integer(), but quicker for two digits or fewer. */
+NC_INLINE uint8_t *nc_write_tiny_integer(uint8_t *at, uint32_t value) {
+    if (NC_UNLIKELY(value >= 100))
+        return nc_write_integer(at, value);
+    uint32_t tens = value * 103 >> 10;
+    *at = (uint8_t)('0' + tens);
+    at += tens > 0;
+    *at = (uint8_t)('0' + value - 10 * tens);
+    return at + 1;
 }
 
 /* As nc_write_integer(), but quicker for eight digits or fewer. */

@@ -48,8 +48,6 @@ static void call(const nc_playback *playback, normclock_event_kind kind, normclo
 static void take_slice(void *context, const nc_slice *slice) {
     caller *self = context;
     const nc_playback *playback = &self->playback;
-    if (!nc_shows_slice(playback, slice))
-        return;
     /* Nothing is written in this format, so the output's buffer is free. */
     nc_buffer *arguments = nc_buffer_emptied(&playback->stage->output->buffer);
     nc_put_arguments(arguments, &self->joiner, nc_blob_bytes(&slice->tail));

@@ -18,7 +18,7 @@ void nc_playback_init(nc_playback *playback, nc_query *query, void (*begin)(nc_c
 
 void nc_playback_begin(nc_playback *playback, unsigned wants, nc_item_taker *take) {
     nc_recording_init(&playback->events, playback->stage->tables, playback->stage->spill,
- playback->query->catalog, false);
+                      playback->query->catalog, false);
     nc_query_begin(playback->query, wants, &playback->events, take, playback);
 }
 
@@ -34,10 +34,22 @@ const nc_tasks *nc_playback_rehearse(nc_playback *playback) {
     return nc_rehearse(playback->stage->tables, &playback->events);
 }
 
+/* Every slice is played, selected or not, so that each pairs and nests as in the whole trace. */
+static void take_if_shown(void *context, const nc_slice *slice) {
+    const nc_playback *playback = context;
+    if (nc_shows_stretch(playback, slice->begin.time, nc_end_of_slice(slice)) &&
+        nc_selects_slice(playback->query, &playback->model, slice))
+        playback->take_slice(context, slice);
+}
+
 void nc_playback_play(nc_playback *playback, nc_observer observer) {
     nc_playback_check_window(playback);
     const nc_tasks *final = nc_playback_rehearse(playback);
     observer.context = playback;
+    if (nc_has_window(playback->stage->options) || playback->query->selection) {
+        playback->take_slice = observer.slice;
+        observer.slice = take_if_shown;
+    }
     nc_model_begin(&playback->model, playback->stage->tables, playback->query->catalog, final,
                    observer);
     nc_play(&playback->model, &playback->events);

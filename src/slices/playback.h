@@ -10,6 +10,7 @@ typedef struct {
     nc_stage *stage;
     nc_recording events;
     nc_model model;
+    void (*take_slice)(void *context, const nc_slice *slice);
 } nc_playback;
 
 /* `begin` must call nc_playback_begin(). */
@@ -25,7 +26,8 @@ void nc_playback_check_window(const nc_playback *playback);
 /* Ends the recording, and finds out who is who. */
 const nc_tasks *nc_playback_rehearse(nc_playback *playback);
 
-/* Does both, and then plays. The observer gets the playback as its context. */
+/* Does both, and then plays. The observer gets the playback as its context, and of slices only
+ * those that the window and the selection show. */
 void nc_playback_play(nc_playback *playback, nc_observer observer);
 
 NC_INLINE bool nc_shows_time(const nc_playback *playback, int64_t time) {
@@ -36,13 +38,6 @@ NC_INLINE bool nc_shows_time(const nc_playback *playback, int64_t time) {
 NC_INLINE bool nc_shows_stretch(const nc_playback *playback, int64_t begin, int64_t end) {
     const nc_window *window = &playback->query->window;
     return begin < window->bounds[0] ? end > window->bounds[0] : nc_shows_time(playback, begin);
-}
-
-/* Every slice is played, selected or not, so that each pairs and nests as in the whole trace. */
-NC_INLINE bool nc_shows_slice(const nc_playback *playback, const nc_slice *slice) {
-    return nc_shows_stretch(playback, slice->begin.time, nc_end_of_slice(slice)) &&
-           (!playback->query->selection ||
-            nc_selects_slice(playback->query, &playback->model, slice));
 }
 
 /* The trace's own number for the machine with this index; NC_NO_ID for the host. */

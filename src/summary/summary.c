@@ -69,8 +69,6 @@ static void see_event(void *context, const nc_event *event, uint32_t track) {
 
 static void see_slice(void *context, const nc_slice *slice) {
     summarizer *self = context;
-    if (!nc_shows_slice(&self->totals.playback, slice))
-        return;
     nc_add_slice(&self->names, &self->totals.playback.model, slice);
     count_on_track(self, slice->track, slice->end.order ? 2 : 1);
 }

@@ -32,23 +32,6 @@ _Static_assert(NC_END - NC_BEGIN == NC_TYPE_END - NC_TYPE_BEGIN &&
 _Static_assert(NC_ROW_SLICE_BEGIN == (int)NC_TYPE_BEGIN && NC_ROW_INSTANT == (int)NC_TYPE_INSTANT,
                "an event's type serves as its row's kind");
 
-/* Of a slot of eight bytes at most; 0 if it is absent. */
-NC_INLINE uint64_t short_value(const nc_slot *slot, const uint8_t *frame) {
-    return nc_extract(nc_load64(frame + slot->at), slot->bits);
-}
-
-NC_INLINE uint64_t uuid_of(const nc_scope *scope, const nc_event_shape *shape,
-                           const uint8_t *frame) {
-    return shape->track.bits ? nc_slot_value(&shape->track, frame) : scope->default_uuid;
-}
-
-/* Its extra counters give no items, and its track is its uuid's or its sequence's thread's. */
-NC_INLINE bool is_straightforward(const nc_scope *scope, const nc_event_shape *shape,
-                                  uint64_t uuid) {
-    return shape->counter_count <= scope->default_extra_count &&
-           (uuid || (!shape->track.bits && scope->has_thread));
-}
-
 NC_INLINE void enter_plain(nc_parser *parser, const nc_plain *plain, uint64_t ordinal) {
     parser->entry = NULL;
     parser->ordinal = ordinal;
@@ -69,8 +52,8 @@ NC_INLINE bool begin_plain_event(nc_parser *parser, const nc_plain *plain, uint6
     parser->sequence = plain->sequence;
     if (NC_UNLIKELY(scope->version != parser->scopes.version))
         nc_refresh_scope(parser, scope);
-    uint64_t uuid = uuid_of(scope, shape, frame);
-    if (NC_UNLIKELY(!is_straightforward(scope, shape, uuid)))
+    uint64_t uuid = nc_uuid_of(scope, shape, frame);
+    if (NC_UNLIKELY(!nc_is_straightforward(scope, shape, uuid)))
         return false;
 
     enter_plain(parser, plain, ordinal);
@@ -86,12 +69,11 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
     const nc_event_shape *shape = &plain->shape->event;
     const uint8_t *frame = plain->frame;
     nc_scope *scope = &parser->scopes.all.at[plain->sequence];
-    uint64_t uuid = uuid_of(scope, shape, frame);
+    uint64_t uuid = nc_uuid_of(scope, shape, frame);
     nc_item *item = nc_open_item(parser, NC_THE_EVENT, plain->time, (nc_row_kind)shape->type);
     item->size = parser->size;
-    if (shape->type == NC_TYPE_END && shape->counter_count == 0)
-        item->role = NC_ITEM_IS_AN_END;
-    uint64_t name_iid = short_value(&shape->name_iid, frame);
+    item->role = (uint8_t)nc_role_of(shape);
+    uint64_t name_iid = nc_short_value(&shape->name_iid, frame);
     nc_bytes name = shape->name.at ? nc_stretch_of(shape->name, frame) : NC_ABSENT;
     if (uuid && nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_SLICES))
         nc_find_track(parser, scope, uuid);
@@ -107,7 +89,8 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
             added->category =
                 nc_category_by_iids(parser, nc_stretch_of(shape->category_iids, frame));
         else if (shape->category_iid.bits)
-            added->category = nc_category_by_iid(parser, short_value(&shape->category_iid, frame));
+            added->category =
+                nc_category_by_iid(parser, nc_short_value(&shape->category_iid, frame));
         else if (shape->category.at)
             added->category = nc_string_of(parser->catalog, nc_stretch_of(shape->category, frame));
         nc_add_tail(parser, nc_stretch_of(plain->shape->payload, frame), shape->has_annotations,
@@ -129,61 +112,6 @@ bool nc_begin_plain_event(nc_parser *parser, const nc_plain *plain, uint64_t ord
 
 void nc_finish_plain_event(nc_parser *parser, const nc_plain *plain) {
     finish_plain_event(parser, plain);
-}
-
-/* NC_NO_STRING unless the iid has been looked up before. */
-NC_INLINE uint32_t known_string(const nc_indexes *known, uint64_t iid) {
-    static const uint32_t none = NC_NO_STRING;
-    return *(iid < known->count ? &known->at[iid] : &none);
-}
-
-/* Begins and ends alternate at random, so the type decides no branch here. */
-size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
-    const bool wants_arguments = nc_wants(parser, NC_WANTS_ARGUMENTS);
-    const bool wants_flows = nc_wants(parser, NC_WANTS_FLOWS);
-    const uint32_t source = parser->cached[TracePacket_track_event_tag].source;
-    nc_span span = {parser->events_span.first, INT64_MIN};
-    for (; at < run->count; at++) {
-        const nc_plain *plain = &run->packets[at];
-        const nc_event_shape *shape = &plain->shape->event;
-        if (!shape->is_all_interned || (wants_arguments && shape->has_annotations) ||
-            (wants_flows && shape->has_flows) || plain->sequence >= parser->scopes.all.count)
-            break;
-        nc_scope *scope = &parser->scopes.all.at[plain->sequence];
-        uint64_t uuid = uuid_of(scope, shape, plain->frame);
-        uint64_t name_iid = short_value(&shape->name_iid, plain->frame);
-        uint64_t category_iid = short_value(&shape->category_iid, plain->frame);
-        uint32_t name = known_string(&scope->names, name_iid);
-        uint32_t category = known_string(&scope->categories,
-                                         category_iid | (0 - (uint64_t)!shape->category_iid.bits));
-        bool lacks_string = (!name & !!name_iid) | (!category & !!shape->category_iid.bits);
-        if (NC_UNLIKELY(lacks_string | (scope->version != parser->scopes.version) ||
-                        !is_straightforward(scope, shape, uuid)))
-            break;
-        if (uuid)
-            nc_find_track(parser, scope, uuid);
-
-        uint32_t style = known_string(&parser->styles, category);
-        if (NC_UNLIKELY(!style))
-            style = *NC_SLOT(parser->arena, parser->styles, category) =
-                nc_style_number(parser->events, (nc_style){category, source, 0});
-        nc_record_in_style(parser->events,
-                           &(nc_event){.time = plain->time,
-                                       .track = uuid ? scope->last_address : scope->thread_address,
-                                       .name = name,
-                                       .category = category,
-                                       .type = (uint16_t)nc_event_type_of(shape->type),
-                                       .source = source,
-                                       .serial = (run->first_ordinal + at) << NC_INDEX_BITS},
-                           style);
-        bool is_only_an_end = (shape->type == NC_TYPE_END) & (shape->counter_count == 0);
-        if (NC_UNLIKELY(plain->time < span.first) && !is_only_an_end)
-            span.first = plain->time;
-        span.last = NC_MAX(span.last, plain->time);
-    }
-    nc_span_merge(&parser->events_span, span);
-    parser->latest = NC_MAX(parser->latest, span.last);
-    return at;
 }
 
 /* A counter with nothing but its track and its value, as its shape proves. */

@@ -54,3 +54,26 @@ NC_INLINE nc_bytes nc_name_for_row(nc_parser *parser, uint64_t iid, nc_bytes nam
 NC_INLINE nc_event_type nc_event_type_of(uint64_t type) {
     return (nc_event_type)(type - NC_TYPE_BEGIN + NC_BEGIN);
 }
+
+/* Of a slot of eight bytes at most; 0 if it is absent. */
+NC_INLINE uint64_t nc_short_value(const nc_slot *slot, const uint8_t *frame) {
+    return nc_extract(nc_load64(frame + slot->at), slot->bits);
+}
+
+NC_INLINE uint64_t nc_uuid_of(const nc_scope *scope, const nc_event_shape *shape,
+                              const uint8_t *frame) {
+    return shape->track.bits ? nc_slot_value(&shape->track, frame) : scope->default_uuid;
+}
+
+/* Its extra counters give no items, and its track is its uuid's or its sequence's thread's. */
+NC_INLINE bool nc_is_straightforward(const nc_scope *scope, const nc_event_shape *shape,
+                                     uint64_t uuid) {
+    return shape->counter_count <= scope->default_extra_count &&
+           (uuid || (!shape->track.bits && scope->has_thread));
+}
+
+/* An end cannot start the trace's span, but a counter beside it can. */
+NC_INLINE nc_item_role nc_role_of(const nc_event_shape *shape) {
+    return shape->type == NC_TYPE_END && shape->counter_count == 0 ? NC_ITEM_IS_AN_END
+                                                                   : NC_ITEM_IS_EVENT;
+}
