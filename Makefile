@@ -21,7 +21,10 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 NANOPB := -lprotobuf-nanopb
 # zstd.h allows the calls that put a decoder in our workspace only with static linking.
 ZSTD := -l:libzstd.a
-LIBS := -ldeflate $(ZSTD) -lz
+# The library's references to ISA-L are weak. Where there is none, or none static, zlib does its job.
+ISAL := -Wl,--push-state,--no-as-needed -lisal -Wl,--pop-state
+HAS_ISAL := $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libisal.$(if $(filter -static,$(LDFLAGS)),a,so)))
+LIBS := -ldeflate $(ZSTD) -lz $(if $(HAS_ISAL),$(ISAL))
 AVX2 := -mavx2 -mbmi -mbmi2 -mlzcnt
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -22,3 +22,4 @@ $(BUILD)/bench/peer_protobuf: bench/peer_protobuf.cc $(PEER_SUPPORT)
 .PHONY: bench
 bench: all $(addprefix $(BUILD)/bench/,generate library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES adds files
 	$(PYTHON) -B bench/run.py --build $(BUILD) --sizes $(BENCH_SIZES) -- $(TRACES)
+	$(PYTHON) -B bench/cores.py --build $(BUILD) --sizes $(BENCH_SIZES) -- $(TRACES)

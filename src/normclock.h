@@ -23,7 +23,8 @@ extern "C" {
 
 #define NORMCLOCK_UNBOUNDED UINT64_MAX
 #define NORMCLOCK_MAX_PIECES 256
-#define NORMCLOCK_DEFAULT_MARGIN INT64_MIN /* A tenth of the slice, on each side. */
+#define NORMCLOCK_LARGEST_PUSH_SIZE (2 << 20) /* That normclock_push_size() returns. */
+#define NORMCLOCK_DEFAULT_MARGIN INT64_MIN    /* A tenth of the slice, on each side. */
 #define NORMCLOCK_NO_ID INT64_MIN
 
 typedef struct normclock normclock;
@@ -145,14 +146,29 @@ typedef struct normclock_limits {
 typedef bool normclock_write(void *context, unsigned piece, const void *data, size_t size);
 
 /* Room outside the workspace, such as an unlinked file, for what a job must keep of each event,
- * and for compressed input that it has decoded in looking ahead. It reads only what it has written.
- * Without it, that stays in the workspace, up to `table_bytes`.
- */
+ * and for compressed input that it has decoded and will need again. It reads only what it has
+ * written. Without it, events stay in the workspace, up to `table_bytes`. */
 typedef struct normclock_scratch {
     bool (*write)(void *context, uint64_t offset, const void *data, size_t size);
     bool (*read)(void *context, uint64_t offset, void *data, size_t size);
     void *context;
 } normclock_scratch;
+
+/* Work that another thread may do: decompressing input that the job will soon come to. */
+typedef struct normclock_task {
+    void (*run)(struct normclock_task *task);
+    const void *lane; /* Tasks of one lane run one at a time, in order. NULL is no lane. */
+} normclock_task;
+
+/* The caller's threads. `start` has the task run once, on any thread, and `wait` returns when it
+ * has run; either may run it itself. A job waits for each of its tasks before the push returns, and
+ * its results are the same with helpers as without. */
+typedef struct normclock_helpers {
+    void (*start)(void *context, normclock_task *task);
+    void (*wait)(void *context, normclock_task *task);
+    void *context;
+    unsigned threads; /* Besides the job's own; 0 for no helpers. */
+} normclock_helpers;
 
 typedef struct normclock_options {
     normclock_write *write;
@@ -184,6 +200,7 @@ typedef struct normclock_options {
     int64_t margin_ns;       /* and this much more on each side. */
 
     normclock_on_event *on_event; /* Gets `context`, as `write` does. */
+    normclock_helpers helpers;
 } normclock_options;
 
 /* Something that the user should hear of, once per cause. */
@@ -209,7 +226,8 @@ size_t normclock_workspace_size(const normclock_options *options);
 
 /* The workspace needs malloc's alignment and no initial contents. Returns NULL if it is too
  * small or memory is short. Invalid options give a job that has failed with NORMCLOCK_MISUSE.
- * This is the only call that allocates: libdeflate takes 11 KiB, which normclock_close() frees. */
+ * This is the only call that allocates: libdeflate takes 11 KiB, and that again for each of up to
+ * 16 tasks if there are helpers. normclock_close() frees it. */
 normclock *normclock_open(const normclock_options *options, void *workspace, size_t size);
 void normclock_close(normclock *job);
 
@@ -225,6 +243,10 @@ normclock_status normclock_finish(normclock *job);
 
 /* The offset in the input of the next byte to push. */
 uint64_t normclock_position(const normclock *job);
+
+/* The size of push that is fastest just now. It grows when there is work for helpers, since they
+ * rest between pushes. */
+size_t normclock_push_size(const normclock *job);
 
 /* The job will never ask for input before this offset. A caller that cannot seek must keep what
  * it has pushed from here on. It equals the position unless the job is looking ahead or cutting. */

@@ -2,22 +2,15 @@
 
 #include <errno.h>
 #include <libdeflate.h>
-#include <malloc.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <zstd.h>
 
 #include "cli/io.h"
+#include "cli/threads.h"
 
-enum { GZIP_LEVEL = 4, ZSTD_LEVEL = 2, MOST_THREADS = 16, STACK_BYTES = 512 * 1024 };
+enum { GZIP_LEVEL = 4, ZSTD_LEVEL = 2 };
 enum { PACKED_ROOM = COMPRESSED_BLOCK + COMPRESSED_BLOCK / 64 };
-enum {
-    CODEC_BYTES = 2 << 20 /* More than either library needs at our levels. */,
-    SHARE_OF_ADDRESS_SPACE = 8
-};
+enum { CODEC_BYTES = 2 << 20 }; /* More than either library needs at our levels. */
 
 typedef struct {
     uint8_t *plain, *packed;
@@ -54,17 +47,6 @@ static size_t memory_for(size_t cores) {
            cores * (CODEC_BYTES + STACK_BYTES);
 }
 
-static size_t usable_cores(void) {
-    cpu_set_t cpus;
-    struct rlimit limit;
-    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    cores = cores < MOST_THREADS ? cores : MOST_THREADS;
-    if (getrlimit(RLIMIT_AS, &limit) == 0)
-        while (cores > 1 && memory_for(cores) > limit.rlim_cur / SHARE_OF_ADDRESS_SPACE)
-            cores--;
-    return cores;
-}
-
 size_t compressor_memory(const cli_compressor *self) {
     return memory_for(self->cores);
 }
@@ -73,11 +55,8 @@ cli_compressor *compressor_new(cli_codec codec) {
     cli_compressor *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1); /* Or glibc reserves 64 MiB for each thread. */
-#endif
     self->codec = codec;
-    self->cores = usable_cores();
+    self->cores = usable_cores(memory_for(1));
     self->slot_count = slots_for(self->cores);
     self->caller.owner = self;
     pthread_mutex_init(&self->lock, NULL);
@@ -150,20 +129,10 @@ static void *work(void *context) {
     return NULL;
 }
 
-/* Signals are left to the main thread, but for SIGPIPE, which goes to whoever writes. */
 static void start_worker(cli_compressor *self) {
     cli_worker *worker = &self->workers[self->threads];
-    pthread_attr_t attributes;
-    sigset_t all, before;
-    sigfillset(&all);
-    sigdelset(&all, SIGPIPE);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
     worker->owner = self;
-    self->threads += pthread_create(&worker->thread, &attributes, work, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    self->threads += start_thread(&worker->thread, work, worker);
 }
 
 int compressor_submit(cli_compressor *self, int fd, uint8_t **block, size_t size) {

@@ -6,24 +6,22 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cli/io.h"
 #include "cli/messages.h"
 #include "cli/scratch.h"
 
-/* Small enough to be in the second-level cache still, when the library reads it. */
-enum { BUFFER_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
-
-/* Mapping saves a copy, which is half of the whole job for ftrace. A window counts as resident. */
-enum { WINDOW_SIZE = 2 << 20, WORTH_MAPPING = 2 * WINDOW_SIZE };
+enum { REPLAY_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
 
 bool input_open(cli_input *input, const char *path) {
-    *input = (cli_input){.name = path ? path : "standard input", .end = UINT64_MAX, .spool = -1};
+    *input = (cli_input){.name = path ? path : "standard input",
+                         .end = UINT64_MAX,
+                         .read_size = REPLAY_SIZE,
+                         .spool = -1};
     input->fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
     if (input->fd < 0 || fstat(input->fd, &input->file) != 0 ||
-        !(input->buffer = aligned_alloc(4096, 2 * (size_t)BUFFER_SIZE))) {
+        !(input->buffer = aligned_alloc(4096, NORMCLOCK_LARGEST_PUSH_SIZE + REPLAY_SIZE))) {
         say("%s: %s", input->name, strerror(errno));
         return false;
     }
@@ -31,7 +29,7 @@ bool input_open(cli_input *input, const char *path) {
         say("a trace is not read from a terminal; name a FILE or pipe one in, or see --help");
         return false;
     }
-    input->replay = input->buffer + BUFFER_SIZE;
+    input->replay = input->buffer + NORMCLOCK_LARGEST_PUSH_SIZE;
     /* Files in /proc claim to be empty, and cannot be read twice. */
     off_t origin = S_ISREG(input->file.st_mode) && input->file.st_size > 0
                        ? lseek(input->fd, 0, SEEK_CUR)
@@ -45,8 +43,6 @@ bool input_open(cli_input *input, const char *path) {
 
 void input_close(cli_input *input) {
     free(input->buffer);
-    if (input->window)
-        munmap(input->window, input->window_size);
     if (input->spool >= 0)
         close(input->spool);
 }
@@ -76,7 +72,7 @@ static bool retire_buffer(cli_input *input, uint64_t keep_from) {
         close(input->spool);
         input->spool = -1;
     }
-    if (keep_from < buffer_end && input->buffered < BUFFER_SIZE)
+    if (keep_from < buffer_end && input->buffered < input->read_size)
         return true;
     if (keep_from < buffer_end) {
         if (input->spool < 0) {
@@ -93,16 +89,20 @@ static bool retire_buffer(cli_input *input, uint64_t keep_from) {
     return true;
 }
 
+/* Files in /sys claim more than they hold, so an early end alone does not tell. */
+static bool has_shrunk(const cli_input *input) {
+    struct stat now;
+    return input->can_seek && fstat(input->fd, &now) == 0 && now.st_size < input->file.st_size;
+}
+
 static bool fill_buffer(cli_input *input, uint64_t position) {
-    size_t room = BUFFER_SIZE - input->buffered;
+    size_t room = input->read_size - input->buffered;
     if (input->end - position < room)
         room = (size_t)(input->end - position);
     ssize_t got =
         read_some(input->fd, input->buffer + input->buffered, room,
                   input->can_seek ? (off_t)(input->origin + position) : AT_CURRENT_OFFSET);
-    if (got < 0 || (got == 0 && (input->end != UINT64_MAX ||
-                                 (input->window_size &&
-                                  input->origin + position < (uint64_t)input->file.st_size)))) {
+    if (got < 0 || (got == 0 && (input->end != UINT64_MAX || has_shrunk(input)))) {
         say("%s: byte %" PRIu64 ": %s", input->name, position,
             got < 0 ? strerror(errno) : "the file shrank while it was being read");
         return false;
@@ -113,41 +113,14 @@ static bool fill_buffer(cli_input *input, uint64_t position) {
     return true;
 }
 
-/* False for the bytes past the size that the file had at first, and where mapping fails. */
-static bool map_window(cli_input *input, uint64_t position, const uint8_t **data, size_t *size) {
-    uint64_t at = input->origin + position, file_size = (uint64_t)input->file.st_size;
-    if (!input->can_seek || file_size < WORTH_MAPPING || at >= file_size)
-        return false;
-    if (!input->window || at - input->window_offset >= input->window_size) {
-        struct stat now;
-        if (input->window)
-            munmap(input->window, input->window_size);
-        input->window = NULL;
-        input->window_offset = at / WINDOW_SIZE * WINDOW_SIZE;
-        input->window_size = file_size - input->window_offset < WINDOW_SIZE
-                                 ? (size_t)(file_size - input->window_offset)
-                                 : WINDOW_SIZE;
-        if (fstat(input->fd, &now) != 0 || now.st_size < input->file.st_size)
-            return false;
-        void *window = mmap(NULL, input->window_size, PROT_READ, MAP_PRIVATE, input->fd,
-                            (off_t)input->window_offset);
-        if (window == MAP_FAILED)
-            return false;
-        input->window = window;
-    }
-    *data = input->window + (at - input->window_offset);
-    *size = (size_t)(input->window_offset + input->window_size - at);
-    return true;
-}
-
 bool input_read(cli_input *input, uint64_t position, uint64_t keep_from, const uint8_t **data,
                 size_t *size) {
     *data = input->replay;
     *size = 0;
-    if (position == input->end || map_window(input, position, data, size))
+    if (position == input->end)
         return true;
     if (!input->can_seek && position < input->buffer_offset) {
-        ssize_t got = read_some(input->spool, input->replay, BUFFER_SIZE,
+        ssize_t got = read_some(input->spool, input->replay, REPLAY_SIZE,
                                 (off_t)(position - input->spool_start));
         *size = (size_t)got;
         return got > 0 || spool_failed(input);

@@ -1,5 +1,4 @@
-/* The input, readable from any offset that the library may still ask for. A file is read again,
- * and a large one is mapped, so reading its bytes raises SIGBUS if it shrinks or its disk fails;
+/* The input, readable from any offset that the library may still ask for. A file is read again;
  * a pipe is spooled, but only while the library says that it may come back. */
 #pragma once
 
@@ -19,14 +18,11 @@ typedef struct {
     uint8_t *buffer; /* The latest bytes read. */
     uint64_t buffer_offset;
     size_t buffered;
+    size_t read_size; /* Its user may set this, up to NORMCLOCK_LARGEST_PUSH_SIZE. */
 
     int spool; /* A pipe's bytes from `spool_start` up to the buffer's. */
     uint64_t spool_start, spool_freed;
     uint8_t *replay;
-
-    uint8_t *window; /* The part of a large file that is mapped. */
-    size_t window_size;
-    uint64_t window_offset;
 } cli_input;
 
 /* These say what went wrong themselves. */

@@ -1,7 +1,6 @@
 /* The command: reads the input, pushes it to the library, and says how that went. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +11,15 @@
 
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/pool.h"
 #include "cli/progress.h"
 #include "cli/scratch.h"
 
-/* Address space to leave for the input's window, the stack and the heap's slack. */
+/* Address space to leave for writes to scratch space, the stack and the heap's slack. */
 #define HEADROOM ((size_t)12 << 20)
+
+/* Less input is done before a thread could help. */
+enum { WORTH_THREADS = 64 * 1024 };
 
 /* Reserves memory for the stated limits without touching it, halving them until that succeeds. */
 static void *reserve_workspace(normclock_options *options, size_t headroom, size_t *size) {
@@ -35,36 +38,25 @@ static void *reserve_workspace(normclock_options *options, size_t headroom, size
     return NULL;
 }
 
-static sigjmp_buf input_gone;
-static struct sigaction usual_bus_action;
-
-static void leave_input(int signal, siginfo_t *info, void *context) {
-    (void)context;
-    if (info->si_code > 0) /* A fault, and not another process's kill(). */
-        siglongjmp(input_gone, signal);
-    sigaction(signal, &usual_bus_action, NULL);
-    (void)raise(signal);
-}
-
-/* False if the input could not be read. */
-static bool pump(normclock *job, cli_input *input, cli_progress *progress) {
-    if (sigsetjmp(input_gone, 1)) {
-        say("%s: byte %" PRIu64 ": the file shrank or became unreadable while it was being read",
-            input->name, progress->position);
-        return false;
-    }
+/* False if the input could not be read, or the output written. */
+static bool pump(normclock *job, cli_input *input, cli_output *output, cli_pool *pool,
+                 cli_progress *progress) {
     for (normclock_status status = NORMCLOCK_OK;
          status == NORMCLOCK_OK || status == NORMCLOCK_SEEK;) {
         uint64_t position = normclock_position(job), keep_from = normclock_keep_from(job);
         const uint8_t *data;
         size_t size;
+        if (output->bytes > 0 && !input_is_ready(input, position, 0) && !output_flush(output))
+            return false;
         progress_update(progress, job);
+        input->read_size = normclock_push_size(job);
         if (!input_read(input, position, keep_from, &data, &size))
             return false;
+        pool->is_worth_threads |= position + size >= WORTH_THREADS;
         status = size > 0 ? normclock_push(job, data, size) : normclock_finish(job);
     }
     clear_status();
-    return true;
+    return output_flush(output);
 }
 
 static void tell(const cli_input *input, const normclock_notice *notice) {
@@ -103,12 +95,12 @@ static void summarize(normclock_summary summary, const cli_input *input, const c
         summary.sequences, summary.snapshots, summary.bytes, output->bytes, seconds);
 }
 
-static int run(cli_command *command, cli_input *input, cli_output *output) {
+static int run(cli_command *command, cli_input *input, cli_output *output, cli_pool *pool) {
     normclock_options *options = &command->job;
     options->write = output_write;
     options->context = output;
     cli_scratch scratch;
-    options->scratch = scratch_offer(&scratch);
+    options->scratch = scratch_offer(&scratch, options->helpers);
     options->input_name = command->input;
     options->portable = getenv("NORMCLOCK_PORTABLE") != NULL;
     /* The kernel leaves random bytes for every process. */
@@ -116,7 +108,8 @@ static int run(cli_command *command, cli_input *input, cli_output *output) {
     memcpy(&options->hash_seed, (const void *)getauxval(AT_RANDOM), sizeof options->hash_seed);
 
     size_t size;
-    void *workspace = reserve_workspace(options, HEADROOM + output_memory(output), &size);
+    void *workspace =
+        reserve_workspace(options, HEADROOM + pool_memory(pool) + output_memory(output), &size);
     normclock *job = workspace ? normclock_open(options, workspace, size) : NULL;
     if (!job) {
         say("not enough memory; ulimit -v should allow 128 MiB at least");
@@ -126,15 +119,11 @@ static int run(cli_command *command, cli_input *input, cli_output *output) {
     cli_progress progress;
     progress_begin(&progress, command, input);
     int status = STATUS_FAILED;
-    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = leave_input, .sa_flags = SA_SIGINFO},
-              &usual_bus_action);
-    bool is_read = pump(job, input, &progress);
-    sigaction(SIGBUS, &usual_bus_action, NULL);
-    if (is_read)
+    bool is_read = pump(job, input, output, pool, &progress);
+    if (scratch_close(&scratch) && is_read)
         status = report(job, command, input, output->has_failed || scratch.has_failed);
     normclock_summary summary = normclock_summarize(job);
     normclock_close(job);
-    scratch_close(&scratch);
     if (!output_close(output, summary.pieces, status != STATUS_FAILED))
         return STATUS_FAILED;
     if (command->verbose)
@@ -155,10 +144,14 @@ int main(int argc, char **argv) {
     int status = parsed == PARSED_DONE ? STATUS_DONE : STATUS_FAILED;
     if (parsed == PARSED_RUN) {
         if (input_open(&input, command.input)) {
-            if (output_open(&output, &command, &input))
-                status = run(&command, &input, &output);
+            cli_pool pool;
+            pool_open(&pool, !input.can_seek || input.file.st_size >= WORTH_THREADS);
+            command.job.helpers = pool_offer(&pool);
+            if (output_open(&output, &command, &input, command.job.helpers))
+                status = run(&command, &input, &output, &pool);
             else
                 output_close(&output, 0, false);
+            pool_close(&pool);
         }
         input_close(&input);
     }

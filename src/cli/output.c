@@ -25,7 +25,8 @@ static bool fail(cli_output *output, int error) {
     return false;
 }
 
-static bool is_fit(cli_output *output, int fd) {
+static bool is_fit(cli_output *output, cli_piece *piece) {
+    int fd = piece->fd;
     const cli_command *command = output->command;
     struct stat file;
     if (fstat(fd, &file) != 0)
@@ -41,6 +42,7 @@ static bool is_fit(cli_output *output, int fd) {
             "with --list or --check");
         return false;
     }
+    piece->is_file = S_ISREG(file.st_mode);
     if (S_ISFIFO(file.st_mode))
         widen_pipe(fd);
     return true;
@@ -54,13 +56,15 @@ static bool open_piece(cli_output *output, unsigned index) {
         return fail(output, ENAMETOOLONG);
     piece->fd = !path ? STDOUT_FILENO
                       : files_create(output->command->job.split_ns ? name : path, output->input);
-    piece->is_open = piece->fd >= 0 && is_fit(output, piece->fd);
+    piece->is_open = piece->fd >= 0 && is_fit(output, piece);
     output->has_failed |= !piece->is_open;
     return piece->is_open;
 }
 
-bool output_open(cli_output *output, const cli_command *command, const cli_input *input) {
+bool output_open(cli_output *output, const cli_command *command, const cli_input *input,
+                 normclock_helpers helpers) {
     *output = (cli_output){.command = command, .input = input};
+    writer_open(&output->writer, helpers);
     if (command->codec != CODEC_NONE && !(output->compressor = compressor_new(command->codec)))
         return fail(output, ENOMEM);
     return open_piece(output, 0);
@@ -68,7 +72,7 @@ bool output_open(cli_output *output, const cli_command *command, const cli_input
 
 size_t output_memory(const cli_output *output) {
     bool splits = output->command->job.split_ns;
-    size_t size = splits ? NORMCLOCK_MAX_PIECES * (size_t)PIECE_BLOCK : 0;
+    size_t size = WRITER_BYTES + (splits ? NORMCLOCK_MAX_PIECES * (size_t)PIECE_BLOCK : 0);
     if (output->compressor)
         size += compressor_memory(output->compressor) +
                 (splits ? MOST_OPEN_BLOCKS : 1) * (size_t)COMPRESSED_BLOCK;
@@ -127,9 +131,22 @@ static bool open_block(cli_output *output, cli_piece *piece) {
     return open <= MOST_OPEN_BLOCKS || close_block(output, oldest);
 }
 
+/* A pipe's reader needs the other core more than we do, and a device may cost nothing. */
+static bool write_plain(cli_output *output, cli_piece *piece, const uint8_t *data, size_t size) {
+    if (!piece->is_file)
+        return write_all(piece->fd, data, size, AT_CURRENT_OFFSET) || fail(output, errno);
+    int error = writer_put(&output->writer, piece->fd, data, size, AT_CURRENT_OFFSET);
+    return !error || fail(output, error);
+}
+
+bool output_flush(cli_output *output) {
+    int error = writer_flush(&output->writer);
+    return !error || fail(output, error);
+}
+
 static bool pass_on(cli_output *output, cli_piece *piece, const uint8_t *data, size_t size) {
     if (!output->compressor)
-        return write_all(piece->fd, data, size, AT_CURRENT_OFFSET) || fail(output, errno);
+        return write_plain(output, piece, data, size);
     return open_block(output, piece) && fill(output, piece, &piece->uncompressed, COMPRESSED_BLOCK,
                                              send_uncompressed, data, size);
 }
@@ -169,7 +186,8 @@ bool output_close(cli_output *output, unsigned pieces, bool is_wanted) {
     bool completes = is_wanted || (!output->command->output && output->bytes > 0);
     for (unsigned i = 0; completes && i < pieces && !output->has_failed; i++)
         complete_piece(output, i);
-    int error = output->compressor ? compressor_finish(output->compressor) : 0;
+    int error =
+        output->compressor ? compressor_finish(output->compressor) : writer_close(&output->writer);
     if (error)
         fail(output, error);
     for (unsigned i = 0; i < NORMCLOCK_MAX_PIECES; i++) {

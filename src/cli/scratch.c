@@ -28,8 +28,9 @@ int scratch_open_file(void) {
 }
 
 static bool fail(cli_scratch *scratch, int error) {
-    say("a temporary file in %s: %s; set TMPDIR to a folder with room", scratch_folder(),
-        strerror(error));
+    if (!scratch->has_failed)
+        say("a temporary file in %s: %s; set TMPDIR to a folder with room", scratch_folder(),
+            strerror(error));
     scratch->has_failed = true;
     return false;
 }
@@ -38,12 +39,17 @@ static bool write_scratch(void *context, uint64_t offset, const void *data, size
     cli_scratch *scratch = context;
     if (scratch->fd < 0)
         scratch->fd = scratch_open_file();
-    return (scratch->fd >= 0 && write_all(scratch->fd, data, size, (off_t)offset)) ||
-           fail(scratch, errno);
+    int error = scratch->fd < 0
+                    ? errno
+                    : writer_put(&scratch->writer, scratch->fd, data, size, (off_t)offset);
+    return !error || fail(scratch, error);
 }
 
 static bool read_scratch(void *context, uint64_t offset, void *data, size_t size) {
     cli_scratch *scratch = context;
+    int error = writer_await(&scratch->writer, (off_t)offset, size);
+    if (error)
+        return fail(scratch, error);
     for (size_t done = 0; done < size;) {
         ssize_t got =
             read_some(scratch->fd, (char *)data + done, size - done, (off_t)(offset + done));
@@ -54,12 +60,15 @@ static bool read_scratch(void *context, uint64_t offset, void *data, size_t size
     return true;
 }
 
-normclock_scratch scratch_offer(cli_scratch *scratch) {
+normclock_scratch scratch_offer(cli_scratch *scratch, normclock_helpers helpers) {
     *scratch = (cli_scratch){.fd = -1};
+    writer_open(&scratch->writer, helpers);
     return (normclock_scratch){write_scratch, read_scratch, scratch};
 }
 
-void scratch_close(cli_scratch *scratch) {
+bool scratch_close(cli_scratch *scratch) {
+    int error = writer_close(&scratch->writer);
     if (scratch->fd >= 0)
         close(scratch->fd);
+    return !error || fail(scratch, error);
 }

@@ -23,6 +23,9 @@ struct normclock {
     nc_digest digest, surveyed_digest;
 };
 
+/* Small enough to be in the second-level cache still, when it is read. */
+enum { CACHED_PUSH_SIZE = 256 * 1024 };
+
 enum { JOB_SIZE = (sizeof(normclock) + 63) / 64 * 64 };
 
 size_t normclock_workspace_size(const normclock_options *options) {
@@ -77,6 +80,8 @@ static bool set_up(normclock *job, const nc_layout *layout) {
     if (!nc_stream_init(&job->stream, &job->stage))
         return false;
     job->readings = nc_plan_readings(&job->stage);
+    if (job->readings.survey && options->scratch.write)
+        nc_input_keep(&job->stream.input, workspace, &job->spill);
     begin_reading(job, job->readings.survey ? SURVEYING : READING);
     return true;
 }
@@ -110,7 +115,7 @@ normclock *normclock_open(const normclock_options *options, void *workspace, siz
 void normclock_close(normclock *job) {
     if (!job)
         return;
-    nc_expander_close(&job->stream.expander);
+    nc_input_close(&job->stream.input);
     nc_arena_release(&job->workspace);
 }
 
@@ -133,7 +138,7 @@ static void end_reading(normclock *job) {
 /* True at the end of the reading. A job that reads only once pays for no digest. */
 static bool read_chunk(normclock *job, const nc_chunk *chunk) {
     bool has_ended = nc_stream_run(&job->stream, chunk);
-    if (!job->readings.survey)
+    if (!job->readings.survey || nc_input_is_kept(&job->stream.input))
         return has_ended;
     nc_digest_extend(&job->digest, chunk, nc_source_position(&job->stream.reader.source));
     if (has_ended && job->phase == READING &&
@@ -162,6 +167,7 @@ static normclock_status feed(normclock *job, nc_bytes bytes, bool is_last) {
         while (job->phase != DONE && read_chunk(job, &chunk))
             end_reading(job);
     }
+    nc_input_settle(&job->stream.input);
     /* A second failure lands above as well, but has muted the output by then. */
     nc_output_flush(&job->output);
     nc_word_notices(&job->faults);
@@ -186,7 +192,15 @@ uint64_t normclock_position(const normclock *job) {
 }
 
 uint64_t normclock_keep_from(const normclock *job) {
-    return job->phase == SURVEYING ? 0 : nc_stream_keep_from(&job->stream);
+    bool will_read_again = job->phase == SURVEYING && !nc_input_is_kept(&job->stream.input);
+    return will_read_again ? 0 : nc_stream_keep_from(&job->stream);
+}
+
+size_t normclock_push_size(const normclock *job) {
+    const nc_input *input = &job->stream.input;
+    bool decompresses = input->kind == NC_INPUT_PACKED || input->expander.has_met_any;
+    return decompresses && job->options.helpers.threads > 0 ? NORMCLOCK_LARGEST_PUSH_SIZE
+                                                            : CACHED_PUSH_SIZE;
 }
 
 bool normclock_is_waiting(const normclock *job, uint64_t *offset) {

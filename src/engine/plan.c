@@ -12,6 +12,10 @@
 
 enum { BYTES_PER_SEQUENCE = 1024, BYTES_PER_SNAPSHOT = 200, MOST_SEQUENCES = 1 << 25 };
 
+/* The index of scratch space is this much smaller than the tables, and enough for a TiB by default.
+ */
+enum { TABLES_PER_INDEX = 16 };
+
 #define SMALLEST_PACKET_LIMIT (64 * NC_KIB)
 #define LARGEST_PACKET_LIMIT (256 * NC_MIB)
 #define FIXED_CLOCK_BYTES (10 * NC_MIB) /* Shapes, and packets held for the trace clock. */
@@ -39,9 +43,11 @@ bool nc_lay_out(const normclock_options *options, nc_layout *layout) {
     uint64_t clocks = FIXED_CLOCK_BYTES + (uint64_t)limits->sequences * BYTES_PER_SEQUENCE +
                       (uint64_t)limits->snapshots * BYTES_PER_SNAPSHOT;
     uint64_t tables = only_filters ? 0 : limits->table_bytes;
-    uint64_t spilled = options->scratch.write ? NC_SPILL_INDEX_BYTES
-                                              : NC_MAX(limits->table_bytes, limits->packet_bytes);
+    uint64_t spilled = options->scratch.write
+                           ? NC_MAX(NC_SPILL_INDEX_BYTES, tables / TABLES_PER_INDEX)
+                           : NC_MAX(limits->table_bytes, limits->packet_bytes);
     uint64_t total = FIXED_BYTES + clocks + 2 * tables + spilled + nc_stream_size(options) +
+                     (only_filters ? 0 : NC_KEEPING_SIZE) +
                      (uint64_t)packet_buffers * nc_packet_room(options) +
                      options->assumption_count * sizeof *options->assumptions;
     *layout = (nc_layout){(size_t)clocks, (size_t)tables, (size_t)spilled, (size_t)total};
@@ -83,6 +89,8 @@ const char *nc_fault_in(const normclock_options *options) {
         return "the options have no write callback";
     if (!options->scratch.write != !options->scratch.read)
         return "scratch space needs both of its callbacks";
+    if (options->helpers.threads > 0 && !(options->helpers.start && options->helpers.wait))
+        return "helpers need both of their callbacks";
     if ((unsigned)options->format > NORMCLOCK_EVENTS ||
         (unsigned)options->unplaced > NORMCLOCK_FAIL ||
         (unsigned)options->start.origin > NORMCLOCK_UNIX_EPOCH ||

@@ -5,16 +5,14 @@
 size_t nc_stream_size(const normclock_options *options) {
     size_t limit = options->limits.packet_bytes;
     size_t readers = options->lookahead ? 2 : 1;
-    return readers * nc_reader_size(limit) + nc_input_size(options) + nc_expander_size() +
-           sizeof(nc_scout);
+    return readers * nc_reader_size(limit) + nc_input_size(options) + sizeof(nc_scout);
 }
 
 bool nc_stream_init(nc_stream *stream, nc_stage *stage) {
     stream->stage = stage;
-    nc_input_init(&stream->input, stage->buffers, stage->spill, stage->options);
-    nc_reader_init(&stream->reader, stage->buffers, &stream->input, &stream->expander,
+    nc_reader_init(&stream->reader, stage->buffers, &stream->input, &stream->input.expander,
                    stage->options, false);
-    return nc_expander_init(&stream->expander, stage->buffers);
+    return nc_input_init(&stream->input, stage->buffers, stage->spill, stage->options);
 }
 
 void nc_stream_begin(nc_stream *stream, nc_consumer *consumer) {
@@ -54,11 +52,14 @@ static bool look_ahead(nc_stream *stream, const nc_chunk *chunk) {
     nc_stage *stage = stream->stage;
     if (!stream->scout) {
         stream->scout = NC_NEW(stage->buffers, nc_scout);
-        nc_scout_init(stream->scout, stage->buffers, &stream->input, &stream->expander,
+        nc_scout_init(stream->scout, stage->buffers, &stream->input, &stream->input.expander,
                       stage->options);
     }
     uint64_t current = nc_packet_count(stage->timeline) + (stream->frame == NC_FRAME_IS_NEW);
-    return nc_scout_run(stream->scout, &stream->reader, current, stage, chunk);
+    stream->input.expander.is_scouting = true;
+    bool has_seen_enough = nc_scout_run(stream->scout, &stream->reader, current, stage, chunk);
+    stream->input.expander.is_scouting = false;
+    return has_seen_enough;
 }
 
 /* Places an admitted entry and hands it on. False if it has to wait for more input. */
@@ -175,9 +176,9 @@ static bool read_frames(nc_stream *stream, const nc_chunk *chunk) {
 }
 
 bool nc_stream_run(nc_stream *stream, const nc_chunk *chunk) {
-    if (nc_stream_is_waiting(stream) && !look_ahead(stream, chunk))
-        return false;
-    bool has_ended = read_frames(stream, chunk);
+    bool may_read = !nc_stream_is_waiting(stream) || look_ahead(stream, chunk);
+    bool has_ended = may_read && read_frames(stream, chunk);
     nc_reader_leave(&stream->reader);
+    nc_input_settle(&stream->input);
     return has_ended;
 }

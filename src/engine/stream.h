@@ -24,7 +24,6 @@ typedef struct {
     nc_stage *stage;
     nc_consumer *consumer;
     nc_input input;
-    nc_expander expander;
     nc_reader reader;
     nc_scout *scout; /* NULL until a packet waits. */
     nc_shapes *shapes;

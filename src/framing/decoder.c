@@ -1,28 +1,20 @@
 #include "framing/decoder.h"
 
-#define ZLIB_CONST
 #define ZSTD_STATIC_LINKING_ONLY
-#include <limits.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-/* zlib documents 32 KiB for the window and about 7 KiB for its state. */
-typedef struct {
-    z_stream stream;
-    size_t used;
-    _Alignas(max_align_t) uint8_t heap[48 * 1024];
-} gzip_decoder;
+#include "framing/inflater.h"
 
-enum { ZSTD_BLOCK_HEADER = 3, GZIP_WRAPPER = 16 };
+enum { ZSTD_BLOCK_HEADER = 3 };
 
 size_t nc_decoder_size(size_t window_limit) {
-    return NC_MAX(ZSTD_estimateDStreamSize(window_limit), sizeof(gzip_decoder));
+    return NC_MAX(ZSTD_estimateDStreamSize(window_limit), nc_inflater_size());
 }
 
-void nc_decoder_init(nc_decoder *decoder, nc_arena *arena, size_t window_limit) {
+void nc_decoder_init(nc_decoder *decoder, nc_arena *arena, size_t window_limit, bool meets_breaks) {
     size_t size = nc_decoder_size(window_limit);
-    *decoder = (nc_decoder){.faults = arena->faults,
+    *decoder = (nc_decoder){.meets_breaks = meets_breaks,
                             .memory = nc_reserve(arena, size),
                             .size = size,
                             .window_limit = window_limit};
@@ -63,43 +55,20 @@ static void drop_magic(nc_decoder *decoder, size_t size) {
     memmove(decoder->magic, decoder->magic + size, decoder->magic_size);
 }
 
-static voidpf gzip_allocate(voidpf context, uInt count, uInt size) {
-    gzip_decoder *gzip = context;
-    size_t bytes = ((size_t)count * size + sizeof(max_align_t) - 1) / sizeof(max_align_t) *
-                   sizeof(max_align_t);
-    if (bytes > sizeof gzip->heap - gzip->used)
-        return Z_NULL;
-    gzip->used += bytes;
-    return gzip->heap + gzip->used - bytes;
-}
-
-static void gzip_free(voidpf context, voidpf memory) {
-    (void)context, (void)memory;
-}
-
 static void begin_gzip(nc_decoder *decoder) {
-    gzip_decoder *gzip = decoder->memory;
-    gzip->used = 0;
-    gzip->stream = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_free, .opaque = gzip};
-    if (inflateInit2(&gzip->stream, GZIP_WRAPPER + MAX_WBITS) != Z_OK)
-        nc_fail_limit(decoder->faults, sizeof gzip->heap, "bytes for zlib's state");
+    decoder->gzip = nc_inflater_begin(decoder->memory, decoder->meets_breaks);
     decoder->state = NC_DECODER_GZIP;
 }
 
 static size_t decode_gzip(nc_decoder *decoder, nc_bytes *input, uint8_t *to) {
-    z_stream *stream = &((gzip_decoder *)decoder->memory)->stream;
-    stream->next_in = input->data;
-    stream->avail_in = (uInt)NC_MIN(input->size, UINT_MAX);
-    stream->next_out = to;
-    stream->avail_out = NC_DECODED_BYTES;
-    int result = inflate(stream, Z_NO_FLUSH);
-    *input = nc_between(stream->next_in, nc_end(*input));
-    decoder->has_more_output = result == Z_OK && stream->avail_out == 0;
-    if (result == Z_STREAM_END)
+    size_t size = NC_DECODED_BYTES;
+    nc_inflation result = nc_inflate(decoder->gzip, input, to, &size);
+    decoder->has_more_output = result == NC_INFLATING && size == NC_DECODED_BYTES;
+    if (result == NC_INFLATED)
         decoder->state = NC_DECODER_BETWEEN_MEMBERS;
-    else if (result != Z_OK && result != Z_BUF_ERROR)
+    else if (result == NC_INFLATE_FAILED)
         decoder->flaw = NC_CORRUPT_GZIP;
-    return NC_DECODED_BYTES - stream->avail_out;
+    return size;
 }
 
 static void begin_zstd(nc_decoder *decoder) {
@@ -175,7 +144,12 @@ nc_flow nc_decoder_step(nc_decoder *decoder, nc_bytes *input, bool is_all, uint8
     *size = 0;
     if (decoder->flaw != NC_SOUND)
         return NC_FLOW_DAMAGED;
-    if (next->size == 0 && !decoder->has_more_output)
+    bool is_used_up = next->size == 0 && !decoder->has_more_output;
+    if (is_used_up && is_all && decoder->state == NC_DECODER_GZIP)
+        *size = nc_inflate_rest(decoder->gzip, to);
+    if (*size > 0)
+        return NC_FLOW_BYTES;
+    if (is_used_up)
         return !is_all                            ? NC_FLOW_HUNGRY
                : nc_decoder_is_unchecked(decoder) ? NC_FLOW_CUT
                                                   : NC_FLOW_ENDED;

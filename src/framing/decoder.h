@@ -33,13 +33,14 @@ typedef enum {
 } nc_decoder_state;
 
 typedef struct {
-    nc_faults *faults;
-    void *memory; /* The library's own state, which points into itself. */
+    bool meets_breaks; /* Its input is another decoder's output, or is being salvaged. */
+    void *memory;      /* The library's own state, which points into itself. */
     size_t size, window_limit;
 
     nc_decoder_state state;
     uint8_t magic[4]; /* Taken from the input to tell its format, and not yet decoded. */
     size_t magic_size;
+    struct nc_inflater *gzip;
     struct ZSTD_DCtx_s *zstd;
     size_t zstd_wants;
     bool has_more_output;
@@ -47,7 +48,7 @@ typedef struct {
 } nc_decoder;
 
 size_t nc_decoder_size(size_t window_limit);
-void nc_decoder_init(nc_decoder *decoder, nc_arena *arena, size_t window_limit);
+void nc_decoder_init(nc_decoder *decoder, nc_arena *arena, size_t window_limit, bool meets_breaks);
 void nc_decoder_rewind(nc_decoder *decoder);
 
 /* Takes from `input`, after which there is no more if `is_all`. A step may make no bytes. */

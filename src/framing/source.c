@@ -3,15 +3,32 @@
 #include "packet/scan.h"
 
 size_t nc_input_size(const normclock_options *options) {
-    return nc_unpacker_size(options) + (options->lookahead ? NC_QUEUE_SIZE : 0);
+    return nc_feeder_size(options) + nc_expander_size(options) +
+           (options->lookahead ? NC_QUEUE_SIZE : 0);
 }
 
-void nc_input_init(nc_input *input, nc_arena *arena, nc_spill *spill,
+bool nc_input_init(nc_input *input, nc_arena *arena, nc_spill *spill,
                    const normclock_options *options) {
     *input = (nc_input){0};
-    nc_unpacker_init(&input->unpacker, arena, options);
+    nc_feeder_init(&input->feeder, arena, options);
     if (options->lookahead)
         nc_queue_init(&input->ahead, arena, spill);
+    return nc_expander_init(&input->expander, arena, options);
+}
+
+void nc_input_close(nc_input *input) {
+    nc_expander_close(&input->expander);
+}
+
+void nc_input_keep(nc_input *input, nc_arena *arena, nc_spill *spill) {
+    input->keeps = true;
+    nc_queue_init(&input->for_later, arena, spill);
+    nc_expander_keep(&input->expander, arena, spill);
+}
+
+void nc_input_settle(nc_input *input) {
+    nc_batches_offer(&input->expander.batches, NC_NO_BYTES);
+    nc_feeder_settle(&input->feeder);
 }
 
 void nc_source_init(nc_source *source, nc_arena *arena, nc_input *input, bool is_scout) {
@@ -19,15 +36,22 @@ void nc_source_init(nc_source *source, nc_arena *arena, nc_input *input, bool is
 }
 
 void nc_source_rewind(nc_source *source) {
+    nc_input *input = source->input;
     source->position = 0;
-    source->input->kind = NC_INPUT_UNSEEN;
-    nc_unpacker_rewind(&source->input->unpacker);
-    nc_queue_clear(&source->input->ahead);
+    nc_queue_clear(&input->ahead);
+    input->is_replaying = input->keeps && input->kind != NC_INPUT_UNSEEN;
+    if (input->is_replaying)
+        nc_expander_replay(&input->expander);
+    if (nc_input_is_kept(input))
+        return; /* The unpacker stays at its end, and will give that again. */
+    input->kind = NC_INPUT_UNSEEN;
+    nc_unpacker_rewind(&input->feeder.unpacker);
 }
 
 uint64_t nc_source_position(const nc_source *source) {
     const nc_input *input = source->input;
-    return input && input->kind == NC_INPUT_PACKED ? input->unpacker.position : source->position;
+    return input && input->kind == NC_INPUT_PACKED ? input->feeder.unpacker.position
+                                                   : source->position;
 }
 
 bool nc_source_lends_chunk(const nc_source *source, nc_bytes bytes) {
@@ -46,6 +70,8 @@ bool nc_source_can_fork(const nc_source *source) {
 }
 
 void nc_source_fork(nc_source *fork, const nc_source *source, nc_bytes *unread) {
+    nc_batches_offer(&fork->input->expander.batches, NC_NO_BYTES);
+    nc_expander_fork(&fork->input->expander);
     fork->position = source->position;
     if (nc_source_lends_chunk(source, *unread))
         nc_source_unread(fork, unread);
@@ -66,21 +92,41 @@ static nc_yield read_plain(nc_source *source, const nc_chunk *chunk, nc_bytes *b
     return (nc_yield){.flow = NC_FLOW_BYTES, .size = bytes->size};
 }
 
-static nc_yield read_packed(nc_source *source, const nc_chunk *chunk, nc_bytes *bytes) {
-    nc_queue *ahead = &source->input->ahead;
-    bool is_queued = !source->is_scout && !nc_queue_is_empty(ahead);
+static size_t size_of_bytes(nc_yield portion) {
+    return portion.flow == NC_FLOW_BYTES ? portion.size : 0;
+}
+
+static void put_portion(nc_queue *queue, nc_yield portion, const uint8_t *bytes) {
+    if (portion.flow != NC_FLOW_BYTES && portion.flow != NC_FLOW_DAMAGED)
+        return;
+    nc_queue_put(queue, (nc_bytes){(const uint8_t *)&portion, sizeof portion});
+    nc_queue_put(queue, (nc_bytes){bytes, size_of_bytes(portion)});
+}
+
+static nc_yield take_portion(nc_queue *queue, uint8_t *to) {
     nc_yield portion;
-    if (is_queued)
-        nc_queue_take(ahead, &portion, sizeof portion);
-    else
-        portion = nc_unpack(&source->input->unpacker, chunk, source->buffer);
-    *bytes = (nc_bytes){source->buffer, portion.flow == NC_FLOW_BYTES ? portion.size : 0};
-    if (is_queued)
-        nc_queue_take(ahead, source->buffer, bytes->size);
-    if (source->is_scout && (portion.flow == NC_FLOW_BYTES || portion.flow == NC_FLOW_DAMAGED)) {
-        nc_queue_put(ahead, (nc_bytes){(const uint8_t *)&portion, sizeof portion});
-        nc_queue_put(ahead, *bytes);
-    }
+    nc_queue_take(queue, &portion, sizeof portion);
+    nc_queue_take(queue, to, size_of_bytes(portion));
+    return portion;
+}
+
+static nc_yield next_portion(nc_source *source, const nc_chunk *chunk) {
+    nc_input *input = source->input;
+    if (!source->is_scout && !nc_queue_is_empty(&input->ahead))
+        return take_portion(&input->ahead, source->buffer);
+    nc_yield portion = input->is_replaying && !nc_queue_is_empty(&input->for_later)
+                           ? take_portion(&input->for_later, source->buffer)
+                           : nc_feed(&input->feeder, chunk, &source->buffer);
+    if (input->keeps && !input->is_replaying)
+        put_portion(&input->for_later, portion, source->buffer);
+    if (source->is_scout)
+        put_portion(&input->ahead, portion, source->buffer);
+    return portion;
+}
+
+static nc_yield read_packed(nc_source *source, const nc_chunk *chunk, nc_bytes *bytes) {
+    nc_yield portion = next_portion(source, chunk);
+    *bytes = (nc_bytes){source->buffer, size_of_bytes(portion)};
     return portion;
 }
 
@@ -88,5 +134,9 @@ nc_yield nc_source_read(nc_source *source, const nc_chunk *chunk, nc_bytes *byte
     nc_input *input = source->input;
     if (input->kind == NC_INPUT_UNSEEN && nc_chunk_from(chunk, 0).size > 0)
         input->kind = chunk->bytes.data[0] == NC_PACKET_TAG ? NC_INPUT_PLAIN : NC_INPUT_PACKED;
-    return (input->kind == NC_INPUT_PACKED ? read_packed : read_plain)(source, chunk, bytes);
+    nc_batches_offer(&input->expander.batches, NC_NO_BYTES);
+    nc_yield yield =
+        (input->kind == NC_INPUT_PACKED ? read_packed : read_plain)(source, chunk, bytes);
+    nc_batches_offer(&input->expander.batches, *bytes);
+    return yield;
 }

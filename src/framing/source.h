@@ -2,17 +2,19 @@
  *
  * Each has its own position in plain input, which the caller pushes again. A decoder can neither go
  * back nor be copied, so compressed input is decoded once, and what the scout takes is queued for
- * the main reader. */
+ * the main reader. All of it may be queued for a second reading as well. */
 #pragma once
 
-#include "base/queue.h"
-#include "framing/unpacker.h"
+#include "framing/container.h"
+#include "framing/feeder.h"
 
 /* What the two share. */
 typedef struct {
     enum { NC_INPUT_UNSEEN, NC_INPUT_PLAIN, NC_INPUT_PACKED } kind;
-    nc_unpacker unpacker;
-    nc_queue ahead;
+    nc_feeder feeder;
+    nc_expander expander;
+    nc_queue ahead, for_later;
+    bool keeps, is_replaying;
 } nc_input;
 
 typedef struct {
@@ -23,12 +25,27 @@ typedef struct {
 } nc_source;
 
 size_t nc_input_size(const normclock_options *options);
-void nc_input_init(nc_input *input, nc_arena *arena, nc_spill *spill,
+
+/* False if memory is short. */
+bool nc_input_init(nc_input *input, nc_arena *arena, nc_spill *spill,
                    const normclock_options *options);
+void nc_input_close(nc_input *input);
+
+/* Makes the next reading keep what it decompresses for the one after it. */
+enum { NC_KEEPING_SIZE = 3 * NC_QUEUE_SIZE };
+void nc_input_keep(nc_input *input, nc_arena *arena, nc_spill *spill);
+
+/* Whether a second reading needs none of the input pushed again. */
+NC_INLINE bool nc_input_is_kept(const nc_input *input) {
+    return input->keeps && input->kind == NC_INPUT_PACKED;
+}
+
+/* Waits until no helper uses the chunk. */
+void nc_input_settle(nc_input *input);
 
 void nc_source_init(nc_source *source, nc_arena *arena, nc_input *input, bool is_scout);
 
-/* Rewinds the input too. */
+/* Rewinds the input too, or goes back to what it has kept. */
 void nc_source_rewind(nc_source *source);
 
 /* Of the next byte of input that it wants. */

@@ -18,7 +18,8 @@ size_t nc_unpacker_size(const normclock_options *options) {
 void nc_unpacker_init(nc_unpacker *unpacker, nc_arena *arena, const normclock_options *options) {
     unpacker->hold_limit = hold_limit(options);
     for (nc_layer *layer = unpacker->layers; layer < unpacker->layers + NC_MOST_LAYERS; layer++) {
-        nc_decoder_init(&layer->decoder, arena, nc_window_limit(options->limits.packet_bytes));
+        nc_decoder_init(&layer->decoder, arena, nc_window_limit(options->limits.packet_bytes),
+                        options->salvage || layer != unpacker->layers);
         layer->input_buffer = nc_reserve(arena, NC_DECODED_BYTES);
         layer->held = nc_reserve(arena, hold_room(options));
     }
