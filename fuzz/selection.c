@@ -52,16 +52,12 @@ static bool is_selected(const normclock_options *options, const slice *each) {
     return each->dur == UNENDED || each->dur >= options->min_duration_ns;
 }
 
-/* A written trace has its queue of fences whole, or not at all. */
 static void select_slices(const normclock_options *options, const slice_table *whole,
-                          bool is_written, slice_table *selected) {
+                          slice_table *selected) {
     const slice *end = whole->at + whole->count;
-    bool has_queue = false;
-    for (const slice *each = whole->at; is_written && each < end; each++)
-        has_queue |= strcmp(each->name, "fence") == 0 && is_selected(options, each);
     selected->count = 0;
     for (const slice *each = whole->at; each < end; each++)
-        if (is_selected(options, each) || (has_queue && strcmp(each->name, "fence") == 0))
+        if (is_selected(options, each))
             selected->at[selected->count++] = *each;
 }
 
@@ -147,14 +143,13 @@ static void select_from_scene(view settings, view choices) {
     generate_scene(&choices, &trace, &whole);
     remove_idle_rules(&options, rules, &whole);
     draw_window(&settings, &whole, &options);
-    select_slices(&options, &whole, false, &selected);
+    select_slices(&options, &whole, &selected);
 
     int64_t start = options.start.ns, end = options.end.origin ? options.end.ns : INT64_MAX;
     int64_t step = options.split_ns;
     result written = run(options, view_of(&trace), draw(&settings, 256));
     options.split_ns = 0;
     require_slices(options, view_of(&trace), &selected, start, end);
-    select_slices(&options, &whole, true, &selected);
     REQUIRE(written.status == NORMCLOCK_DONE && !written.is_incomplete);
     if (!step)
         require_slices(small_options(), view_of(&written.output), &selected, start, end);

@@ -39,7 +39,7 @@ MUTANTS = [
         "model->now.time - match->begin.time + 1;",
         "slices",
     ),
-    ("cut/plan.c", "carry_if_outside(plan, slice->begin, piece);", "", "selection"),
+    ("cut/plan.c", "carry_if_outside(plan, begin, piece);\n        carry_end", "carry_end", "selection"),
     ("query/selection.c", "add_verdict(selection, slice->end.serial, ruled);", "", "selection"),
     (
         "query/selection.c",

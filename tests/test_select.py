@@ -94,12 +94,13 @@ class Rules(Selecting):
         self.assertEqual(self.slices(trace, keys="dur"), [(20,), (10,)])
         self.assertEqual(self.kept(trace, "--keep=name:*"), ["parent", "child"])
 
-    def test_a_queue_is_written_whole_or_not_at_all(self):
+    def test_a_queue_is_thinned_like_any_track(self):
         steps = [(10, 415, 1), (11, 415, 2), (12, 416, 1), (50, 416, 2)]
         events = "".join(f'2{{1:{ts} 2:0 {kind}{{1:7 3:{n} 4:"t"}}}}' for ts, kind, n in steps)
         trace = BOOT + f"1{{1:0 {events}}} 10:3"
         self.assertEqual(self.slices(trace, "--min-duration=5", keys="ts dur"), [(12, 38)])
-        self.assertEqual(self.slices(self.run_on(trace, "--min-duration=5")), self.slices(trace))
+        self.assertEqual(self.kept(trace, "--min-duration=5"), ["fence"])
+        self.assertEqual(self.run_on(trace, "--min-duration=1"), self.run_on(trace))
         self.assertEqual(self.kept(trace, "--min-duration=99"), [])
 
     def test_a_binder_call_stays_without_its_reply(self):

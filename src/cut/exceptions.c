@@ -26,7 +26,10 @@ static void add_placed(nc_plan *plan, nc_origin origin, unsigned piece, nc_placi
     bool is_opener = origin.time < start;
     if (origin.serial == 0)
         return;
-    if (placing == NC_AT_ITS_TIME || (!is_opener && origin.time < end)) {
+    bool is_outdated =
+        is_opener && origin.thread != NC_NONE && nc_introduce_thread(plan, origin.thread, piece);
+    if (placing == NC_AT_ITS_TIME || is_outdated || origin.flags & NC_KEEPS_TIME ||
+        (!is_opener && origin.time < end)) {
         add(plan, exception, bytes);
     } else if (placing == NC_NEAR_THE_EDGE) {
         carried record = {is_opener ? -(int64_t)origin.order : (int64_t)origin.order, 0,
@@ -39,18 +42,12 @@ static void add_placed(nc_plan *plan, nc_origin origin, unsigned piece, nc_placi
 }
 
 void nc_carry(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placing) {
-    bool is_outdated = origin.thread != NC_NONE && origin.time < plan->window->bounds[piece] &&
-                       nc_introduce_thread(plan, origin.thread, piece);
-    add_placed(plan, origin, piece,
-               is_outdated || origin.flags & NC_KEEPS_TIME ? NC_AT_ITS_TIME : placing, NC_CARRY,
-               NC_NO_BYTES);
+    add_placed(plan, origin, piece, placing, NC_CARRY, NC_NO_BYTES);
 }
 
 void nc_add_packet(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placing,
                    nc_bytes fields) {
-    bool is_in_place =
-        placing != NC_AT_ITS_TIME && nc_piece_at(plan->window, origin.time) == (int)piece;
-    add_placed(plan, origin, piece, placing, is_in_place ? NC_ADD_AT_ITEM : NC_ADD_PACKET, fields);
+    add_placed(plan, origin, piece, placing, NC_ADD_PACKET, fields);
 }
 
 void nc_leave_out(nc_plan *plan, uint64_t serial, unsigned piece) {

@@ -6,6 +6,10 @@
 /* Before the event takes effect. */
 void nc_plan_kernel_event(nc_plan *plan, const nc_event *event, uint32_t track);
 
+/* If the item of a counter's value also ends a slice inside another, that slice's begin, without
+ * which it would end the other. Else its serial is 0. Ask of every need. */
+nc_origin nc_begin_ended_by(nc_plan *plan, const nc_need *need);
+
 /* After the last event. */
 void nc_finish_kernel_plan(nc_plan *plan);
 
@@ -29,6 +33,7 @@ struct nc_kernel_plan {
     nc_map settled_queues;               /* By track: the latest piece that has been told. */
     NC_TABLE(nc_allocation) allocations; /* By track. */
     nc_map allocations_by_serial;
+    NC_SET(nc_origin) inner_begins; /* By the serial of their ends. */
 };
 
 NC_INLINE struct nc_kernel_plan *nc_kernel_plan_of(nc_plan *plan) {
@@ -56,4 +61,5 @@ void nc_plan_binder(nc_plan *plan);
 void nc_settle_queue(nc_plan *plan, const nc_event *event, uint32_t track);
 void nc_note_allocation(nc_plan *plan, uint32_t track);
 void nc_note_freed_buffer(nc_plan *plan, const nc_slice *slice);
+void nc_note_inner_slice(nc_plan *plan, const nc_slice *slice);
 void nc_plan_freed_buffers(nc_plan *plan, unsigned piece);

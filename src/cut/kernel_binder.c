@@ -3,7 +3,7 @@
  */
 #include "cut/kernel.h"
 
-#include "kernel.pb.h"
+#include "cut/restating.h"
 #include "model/binder.h"
 
 /* A record for each of the two slices of a transaction, which are reported in either order. */
@@ -16,68 +16,33 @@ typedef struct {
     nc_pieces pieces;
     nc_origin begin; /* Of a sender, the event that sent. Its record stops here. */
     nc_origin end;
-    uint32_t thread, name;
+    uint32_t track, name, category;
 } side;
 
 static bool is_lock(const side *slice) {
     return !slice->is_about_end && slice->begin.flags & NC_ENTANGLED;
 }
 
-static void put_legacy_event(nc_plan *plan, nc_owner owner, uint8_t phase, nc_bytes name) {
-    nc_buffer *out = &plan->scratch;
-    nc_nest event = nc_open(out, TracePacket_track_event_tag, 0);
-    if (name.data) {
-        nc_put_bytes(out, TrackEvent_categories_tag, NC_LITERAL("binder"));
-        nc_put_bytes(out, TrackEvent_name_tag, name);
-    }
-    nc_nest legacy = nc_open(out, TrackEvent_legacy_event_tag, 0);
-    nc_put_number(out, LegacyEvent_phase_tag, phase);
-    nc_put_number(out, LegacyEvent_pid_override_tag, (uint64_t)owner.process->id);
-    nc_put_number(out, LegacyEvent_tid_override_tag, (uint64_t)owner.thread->id);
-    nc_close(out, legacy);
-    nc_close(out, event);
+static void restate_begin(nc_plan *plan, const side *slice, unsigned piece) {
+    nc_edge begin = {slice->begin, slice->track, slice->category,
+                     slice->is_instant ? NC_IS_INSTANT : NC_BEGINS};
+    nc_restate_edge(plan, &begin, nc_text_of(plan->query->catalog, slice->name), piece);
+    /* An earlier wait whose end has been replaced would give this a meaning after all. */
+    if (is_lock(slice))
+        nc_remove_item(plan, slice->begin, piece);
 }
 
-/* This has no category, but needs no process. */
-static void put_probe(nc_plan *plan, nc_owner owner, uint8_t phase, nc_bytes name) {
-    enum { BEGINS = 1, ENDS, INSTANT };
-    nc_buffer *out = &plan->scratch;
-    nc_event_nest nest = nc_open_ftrace_event(out, owner.thread->id, FtraceEvent_kprobe_event_tag);
-    if (name.data)
-        nc_put_bytes(out, KprobeEvent_name_tag, name);
-    nc_put_number(out, KprobeEvent_type_tag, phase == 'B' ? BEGINS : phase == 'E' ? ENDS : INSTANT);
-    nc_close_ftrace_event(out, nest);
-}
-
-static void restate(nc_plan *plan, const side *slice, uint8_t phase, unsigned piece) {
-    nc_origin origin = phase == 'E' ? slice->end : slice->begin;
-    nc_bytes name = phase == 'E' ? NC_ABSENT : nc_text_of(plan->query->catalog, slice->name);
-    nc_owner owner = nc_owner_of_thread(plan->model.final, slice->thread);
-    nc_buffer_emptied(&plan->scratch);
-    if (owner.process) {
-        put_legacy_event(plan, owner, phase, name);
-        nc_add_packet(plan, origin, piece, NC_NEAR_THE_EDGE, nc_buffer_bytes(&plan->scratch));
-        /* An earlier wait whose end has been replaced would give this a meaning after all. */
-        if (is_lock(slice) && phase == 'B')
-            nc_leave_out(plan, origin.serial, piece);
-    } else {
-        put_probe(plan, owner, phase, name);
-        nc_replace_item(plan, origin, piece);
-    }
-}
-
-static void replace_by_end(nc_plan *plan, const side *slice, unsigned piece) {
-    nc_buffer_emptied(&plan->scratch);
-    put_probe(plan, nc_owner_of_thread(plan->model.final, slice->thread), 'E', NC_ABSENT);
-    nc_replace_item(plan, slice->begin, piece);
+static void restate_end(nc_plan *plan, const side *slice, nc_origin origin, unsigned piece) {
+    nc_restate_edge(plan, &(nc_edge){origin, slice->track, NC_NO_STRING, NC_ENDS}, NC_ABSENT,
+                    piece);
 }
 
 static void plan_piece(nc_plan *plan, const side *sender, const side *slice, unsigned piece) {
     if (!slice->is_about_end) {
-        restate(plan, slice, slice->is_instant ? 'I' : 'B', piece);
+        restate_begin(plan, slice, piece);
         /* A lock that was never taken is not released either. */
         if (is_lock(slice) && slice->end.serial)
-            restate(plan, slice, 'E', piece);
+            restate_end(plan, slice, slice->end, piece);
     } else if (sender->is_selected && sender->begin.time < plan->window->bounds[piece]) {
         /* A reply from the idle thread ends nothing there, and can still be received. */
         nc_origin sent = sender->begin;
@@ -85,7 +50,7 @@ static void plan_piece(nc_plan *plan, const side *sender, const side *slice, uns
         nc_carry(plan, sent, piece, NC_NEAR_THE_EDGE);
         nc_plan_edit(plan, sent.serial, piece, (nc_edit){.kind = NC_DISOWN});
     } else {
-        restate(plan, slice, 'E', piece);
+        restate_end(plan, slice, slice->end, piece);
     }
 }
 
@@ -96,8 +61,10 @@ static void plan_pair(nc_plan *plan, const side *sender, const side *receiver) {
             plan_piece(plan, sender, receiver, (unsigned)piece);
     /* Taking the lock would end a wait that is kept, but also begin a slice that is not. */
     if (!receiver->is_selected && is_lock(receiver))
-        for (int piece = sent.first; piece <= sent.last; piece++)
-            replace_by_end(plan, receiver, (unsigned)piece);
+        for (int piece = sent.first; piece <= sent.last; piece++) {
+            restate_end(plan, receiver, receiver->begin, (unsigned)piece);
+            nc_remove_item(plan, receiver->begin, (unsigned)piece);
+        }
 }
 
 void nc_plan_binder(nc_plan *plan) {
@@ -139,8 +106,9 @@ static void note_receiver(nc_plan *plan, const nc_slice *slice, nc_pieces pieces
                      .pieces = pieces,
                      .begin = slice->begin,
                      .end = slice->end,
-                     .thread = plan->model.tracks.at[slice->track].thread,
-                     .name = slice->name};
+                     .track = slice->track,
+                     .name = slice->name,
+                     .category = slice->category};
     NC_REMOVE(plan->arena, kernel->receipts, sent, received, 0);
     nc_sorter_put(&kernel->binder_sides, &receiver, sizeof receiver, NC_NO_BYTES);
 }
@@ -163,13 +131,14 @@ void nc_note_binder_event(nc_plan *plan, const nc_event *event, uint32_t track) 
                 is_kept);
 }
 
-bool nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, bool is_selected) {
+void nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, nc_pieces pieces,
+                          bool is_selected) {
     if (NC_UNLIKELY(slice->begin.flags & NC_IS_ALLOCATION))
         nc_note_freed_buffer(plan, slice);
+    if (NC_UNLIKELY(slice->end.flags & NC_IS_ALLOCATION) && slice->depth > 0 && is_selected)
+        nc_note_inner_slice(plan, slice);
     if (NC_LIKELY(!((slice->begin.flags | slice->end.flags) & (NC_IS_SENT | NC_IS_RECEIVED))))
-        return false;
-    nc_span span = {slice->begin.time, nc_end_of_slice(slice)};
-    nc_pieces pieces = is_selected ? nc_pieces_over(plan->window, span) : no_pieces;
+        return;
     if (slice->begin.flags & NC_IS_SENT)
         note_sender(plan, slice->begin, pieces, is_selected);
     if (slice->end.flags & NC_IS_SENT)
@@ -178,5 +147,4 @@ bool nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, bool is_selected
         note_receiver(plan, slice, pieces, is_selected, false);
     if (slice->end.flags & NC_IS_RECEIVED)
         note_receiver(plan, slice, pieces, is_selected, true);
-    return false;
 }

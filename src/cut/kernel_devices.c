@@ -43,3 +43,20 @@ void nc_plan_freed_buffers(nc_plan *plan, unsigned piece) {
             nc_selects_track(plan->query, &plan->model, latest->track, latest->begin.source))
             nc_carry(plan, latest->end, piece, NC_NEAR_THE_EDGE);
 }
+
+void nc_note_inner_slice(nc_plan *plan, const nc_slice *slice) {
+    *NC_MEMBER(plan->arena, nc_kernel_plan_of(plan)->inner_begins, slice->end.serial, 0) =
+        slice->begin;
+}
+
+nc_origin nc_begin_ended_by(nc_plan *plan, const nc_need *need) {
+    struct nc_kernel_plan *kernel = plan->kernel;
+    const nc_origin *begin =
+        kernel ? NC_LOOK_UP(kernel->inner_begins, need->origin.serial, 0) : NULL;
+    if (NC_LIKELY(!begin))
+        return (nc_origin){0};
+    /* Of the item's counters, this one is the last to be replaced. */
+    if (need->origin.flags & NC_IS_ALLOCATION)
+        NC_REMOVE(plan->arena, kernel->inner_begins, begin, need->origin.serial, 0);
+    return *begin;
+}

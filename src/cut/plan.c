@@ -1,5 +1,6 @@
 /* Plays the survey's events, and finds what is in progress at each bound. */
 #include "cut/kernel.h"
+#include "cut/restating.h"
 
 static void note_use_of_track(nc_plan *plan, uint32_t track, nc_pieces pieces) {
     const nc_address *address =
@@ -21,6 +22,16 @@ static void carry_if_outside(nc_plan *plan, nc_origin origin, int piece) {
                  origin.flags & NC_ENTANGLED ? NC_AT_THE_EDGE : NC_NEAR_THE_EDGE);
 }
 
+static void carry_end(nc_plan *plan, nc_origin end, int piece) {
+    const unsigned stays_outside = NC_ENTANGLED | NC_KEEPS_TIME;
+    /* It comes with the parent, or is restated. */
+    if (nc_is_borrowed(end))
+        return;
+    carry_if_outside(plan, end, piece);
+    if ((end.flags & stays_outside) == stays_outside && nc_piece_at(plan->window, end.time) > piece)
+        nc_plan_edit(plan, end.serial, (unsigned)piece, (nc_edit){.kind = NC_END_ONLY});
+}
+
 static void plan_slice(void *context, const nc_slice *slice) {
     nc_plan *plan = context;
     bool is_selected = nc_selects_slice(plan->query, &plan->model, slice);
@@ -32,11 +43,17 @@ static void plan_slice(void *context, const nc_slice *slice) {
         note_use_of_track(plan, slice->track, pieces);
     if (slice->flows.count > 0)
         nc_note_flows(plan, slice, pieces);
-    if (nc_plan_kernel_slice(plan, slice, is_selected))
+    nc_plan_kernel_slice(plan, slice, pieces, is_selected);
+    if ((plan->query->selection || slice->begin.flags & NC_IS_TANGLED) &&
+        nc_untangle_slice(plan, slice, is_selected, pieces))
         return;
     for (int piece = pieces.first; piece <= pieces.last; piece++) {
-        carry_if_outside(plan, slice->begin, piece);
-        carry_if_outside(plan, slice->end, piece);
+        /* At the edge, nothing would say which of its two events comes first. */
+        nc_origin begin = slice->begin;
+        if (NC_UNLIKELY(slice->end.time == plan->window->bounds[piece]))
+            begin.flags &= (uint16_t)~NC_ENTANGLED;
+        carry_if_outside(plan, begin, piece);
+        carry_end(plan, slice->end, piece);
     }
 }
 
@@ -51,8 +68,14 @@ static int64_t last_moment_of(const nc_plan *plan, uint32_t track) {
 
 static void plan_need(void *context, const nc_need *need) {
     nc_plan *plan = context;
+    nc_origin begin = nc_begin_ended_by(plan, need);
     nc_pieces pieces = nc_pieces_over(plan->window, need->when);
     int home = nc_piece_at(plan->window, need->origin.time);
+    if (NC_UNLIKELY(need->form == NC_LEFT_OUT)) {
+        if (nc_is_piece(plan->window, home) && need->when.first < plan->window->bounds[home])
+            nc_leave_out(plan, need->origin.serial, (unsigned)home);
+        return;
+    }
     if (pieces.last < pieces.first || (pieces.first == home && pieces.last == home))
         return;
     if (need->track == NC_NONE
@@ -62,6 +85,8 @@ static void plan_need(void *context, const nc_need *need) {
     pieces.last = NC_MIN(pieces.last, nc_piece_at(plan->window, last_moment_of(plan, need->track)));
     for (int piece = pieces.first; piece <= pieces.last; piece++) {
         carry_if_outside(plan, need->origin, piece);
+        if (piece > home)
+            carry_if_outside(plan, begin, piece);
         if (piece != home && need->form != NC_AS_IT_IS)
             nc_plan_edit(plan, need->origin.serial, (unsigned)piece,
                          (nc_edit){need->form == NC_DISOWNED ? NC_DISOWN : NC_SET_FIELD, need->key,
@@ -109,6 +134,8 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
     nc_sorter_init(&plan->exceptions, plan->arena, stage->spill);
     nc_sorter_init(&plan->carried, plan->arena, stage->spill);
     nc_sorter_init(&plan->flows, plan->arena, stage->spill);
+    nc_sorter_init(&plan->shared_edges, plan->arena, stage->spill);
+    plan->track_events = nc_pool_find(&query->catalog->sources, NC_LITERAL("track_event"));
     nc_model_begin(&plan->model, plan->arena, query->catalog, query->surveyed_tasks,
                    (nc_observer){.context = plan,
                                  .slice = plan_slice,
@@ -119,6 +146,7 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
                                  .alarm_time = plan->window->bounds[0]});
     nc_play(&plan->model, &query->surveyed);
     nc_finish_kernel_plan(plan);
+    nc_plan_shared_items(plan);
     note_taken_names(plan);
     nc_model_end(&plan->model);
     nc_recording_clear(&query->surveyed);

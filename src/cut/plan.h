@@ -16,7 +16,7 @@ typedef enum {
     NC_AT_ITS_TIME,
 } nc_placing;
 
-typedef enum { NC_CARRY, NC_LEAVE_OUT, NC_EDIT, NC_ADD_PACKET, NC_ADD_AT_ITEM } nc_action;
+typedef enum { NC_CARRY, NC_LEAVE_OUT, NC_EDIT, NC_ADD_PACKET } nc_action;
 
 /* A record of the sorter. Bytes follow it for an edit that has any, and for an added packet. */
 typedef struct {
@@ -48,11 +48,14 @@ typedef struct nc_plan {
     nc_sorter exceptions;
     nc_sorter carried; /* Those whose times depend on how many there are. */
     nc_sorter flows;
-    nc_buffer scratch; /* For putting bytes together. */
+    nc_sorter shared_edges;
+    uint32_t track_events; /* Their source. */
+    nc_buffer scratch;     /* For putting bytes together. */
     unsigned next_edge;
     NC_ARRAY(nc_track_use) track_uses; /* By descriptor. */
     nc_map introduced;                 /* Threads that are gone, by the pieces that name them. */
     struct nc_kernel_plan *kernel;
+    struct nc_side_tracks *side_tracks;
 } nc_plan;
 
 /* Needs the survey to have ended. */
@@ -66,10 +69,18 @@ void nc_carry(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placin
 void nc_leave_out(nc_plan *plan, uint64_t serial, unsigned piece);
 void nc_plan_edit(nc_plan *plan, uint64_t serial, unsigned piece, nc_edit edit);
 
-/* Adds a packet with these fields where the origin's packet is, on that packet's machine and on a
- * sequence of our own. Its time is the origin's, or placed like an item's if that is outside. */
+/* Adds a packet with these fields just before the origin's item, on its machine and on a sequence
+ * of our own. Its time is the origin's, or placed like an item's if that is outside. */
 void nc_add_packet(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placing,
                    nc_bytes fields);
+
+/* That of the machine's first item, for packets that may go anywhere. */
+NC_INLINE uint64_t nc_first_serial(const nc_plan *plan, uint32_t machine) {
+    const nc_catalog *catalog = plan->query->catalog;
+    return machine < catalog->first_packets.count
+               ? catalog->first_packets.at[machine] << NC_INDEX_BITS
+               : 0;
+}
 
 /* The pieces that show any moment of a span. */
 NC_INLINE nc_pieces nc_pieces_over(const nc_window *window, nc_span span) {
@@ -98,5 +109,5 @@ bool nc_introduce_thread(nc_plan *plan, uint32_t thread, unsigned piece);
 void nc_plan_scheduling_at_start(nc_plan *plan, unsigned piece);
 void nc_plan_stint(nc_plan *plan, const nc_stint *stint);
 
-/* For every slice, kept or not. True if it has been dealt with, and is not to be carried. */
-bool nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, bool is_selected);
+/* For every slice, kept or not. */
+void nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, nc_pieces pieces, bool is_selected);

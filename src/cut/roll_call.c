@@ -23,15 +23,15 @@ static roll new_roll(nc_plan *plan, unsigned piece) {
 }
 
 static void finish(roll *call) {
-    const nc_catalog *catalog = call->plan->query->catalog;
     if (!call->is_open)
         return;
     nc_close(&call->plan->scratch, call->nest);
     call->is_open = false;
-    uint64_t ordinal =
-        call->machine < catalog->first_packets.count ? catalog->first_packets.at[call->machine] : 0;
-    nc_add_packet(call->plan, (nc_origin){.time = call->time, .serial = ordinal << NC_INDEX_BITS},
-                  call->piece, NC_AT_ITS_TIME, nc_buffer_bytes(&call->plan->scratch));
+    nc_origin origin = {.time = call->time,
+                        .serial = nc_first_serial(call->plan, call->machine),
+                        .thread = NC_NONE};
+    nc_add_packet(call->plan, origin, call->piece, NC_AT_ITS_TIME,
+                  nc_buffer_bytes(&call->plan->scratch));
 }
 
 static nc_buffer *begin(roll *call, uint32_t field, uint32_t machine, int64_t time) {

@@ -11,6 +11,29 @@ void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *ti
     nc_output_commit(writer->stage->output);
 }
 
+void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
+                           nc_bytes fields) {
+    nc_buffer *edit = nc_buffer_emptied(writer->edit);
+    nc_put(edit, fields);
+    nc_put_number(edit, TracePacket_sequence_id_tag, writer->own_sequence);
+    if (entry->frame.packet.machine)
+        nc_put_number(edit, TracePacket_machine_id_tag, entry->frame.packet.machine);
+    nc_write_edited(writer, entry, &added->time, added->piece);
+}
+
+void nc_write_loaded_packet(nc_writer *writer, const nc_loaded *added) {
+    nc_write_added_packet(writer, writer->parser->entry, &added->exception,
+                          writer->edits.at[added - writer->loaded.at].bytes);
+}
+
+/* Our packets leave no state behind, so the trace may come to use an id that they have had. */
+static void avoid_sequence(nc_writer *self, uint32_t id) {
+    nc_map_intern(self->stage->tables, &self->used_sequences, id, 0, 0);
+    while (!self->own_sequence ||
+           nc_map_find(&self->used_sequences, self->own_sequence, 0) != NC_NONE)
+        self->own_sequence++;
+}
+
 static void write_everywhere(nc_writer *self, nc_bytes frames) {
     for (unsigned piece = 0; frames.size > 0 && piece < self->plan.window->pieces; piece++) {
         nc_put(nc_begin_piece(self, piece), frames);
@@ -20,6 +43,8 @@ static void write_everywhere(nc_writer *self, nc_bytes frames) {
 
 static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     nc_writer *self = (nc_writer *)consumer;
+    if (entry->sequence >= self->logs.count)
+        avoid_sequence(self, entry->frame.packet.sequence);
     nc_put_clock_packets(&self->rewriter, entry, nc_buffer_emptied(self->edit));
     /* A reader takes the machine of the first packet for the host. */
     if (entry->ordinal == 1 && self->query->catalog->first_packets.count > 1)
@@ -114,6 +139,7 @@ static void begin(nc_consumer *consumer) {
     nc_writer *self = (nc_writer *)consumer;
     nc_make_plan(&self->plan, self->query);
     nc_next_exception(self);
+    self->own_sequence = self->query->catalog->highest_sequence + 1;
     nc_rewriter_begin(&self->rewriter, self->stage);
     /* The plan may want an item that the selection does not, so this reading sees them all. */
     nc_query_begin(self->query, NC_WANTS_TO_WRITE, NULL, NULL, NULL);

@@ -27,6 +27,7 @@ typedef struct {
     int64_t packet_time;
     unsigned piece;
     bool takes_packets_time;
+    bool is_on_boot_clock; /* Such ftrace gets a bundle of its own, after the rest. */
     nc_choice choice;
     const struct nc_loaded *added; /* A packet to write instead, before the item with that index. */
 } nc_pick;
@@ -46,6 +47,9 @@ typedef struct {
     nc_plan plan;
     nc_rewriter rewriter;
     nc_buffer *edit; /* For a packet before it is rewritten. */
+
+    nc_map used_sequences; /* The ids that the trace has used so far. */
+    uint32_t own_sequence;
 
     NC_ARRAY(nc_state_log) logs; /* By sequence. */
     NC_TABLE(nc_log_mark) marks; /* By sequence and piece. */
@@ -73,7 +77,12 @@ NC_INLINE nc_buffer *nc_begin_piece(nc_writer *writer, unsigned piece) {
  */
 void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *time, unsigned piece);
 
-/* Picks, in picks.c. */
+/* These write one of the plan's packets, on a sequence that the trace has not used. */
+void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
+                           nc_bytes fields);
+void nc_write_loaded_packet(nc_writer *writer, const nc_loaded *added);
+
+/* Picks, in picking.c and picked.c. */
 
 /* Writes the packets that the plan adds before this one, and readies its other exceptions. */
 void nc_load_exceptions(nc_writer *writer, const nc_entry *entry);

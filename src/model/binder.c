@@ -123,6 +123,7 @@ static void play_failure(nc_model *model, uint32_t track, client *self, const ca
             nc_origin step = current->steps[i];
             nc_report_need(model, (nc_need){step, {step.time, model->now.time}, .track = track});
         }
+        model->now.flags |= NC_IS_TANGLED;
         end_innermost(model, track);
     }
     self->calls.count--;

@@ -51,6 +51,14 @@ static holding take_lane(nc_model *model, uint32_t base, const nc_event *event) 
     return *NC_MEMBER(model->arena, lanes->holdings, event->id, base) = (holding){track, lane};
 }
 
+/* Whichever id takes the lane next may end them, and their own then cannot. */
+static void tangle_open_slices(nc_model *model, uint32_t track, uint32_t lane) {
+    nc_stack *stack = nc_stack_of_cookie(model, track, lane);
+    for (uint32_t at = 0; stack && at < stack->slices.count; at++)
+        if (stack->slices.at[at].duration == NC_UNENDED)
+            stack->slices.at[at].begin.flags |= NC_IS_TANGLED;
+}
+
 void nc_play_in_lane(nc_model *model, uint32_t base, const nc_event *event) {
     if (!model->lanes)
         model->lanes = NC_NEW(model->arena, struct nc_lanes);
@@ -59,6 +67,8 @@ void nc_play_in_lane(nc_model *model, uint32_t base, const nc_event *event) {
     nc_event in_lane = *event;
     in_lane.id = held.lane;
     in_lane.other = 0;
+    if (event->type == NC_COMPLETE && event->other == NC_LEAVES_LANE)
+        model->now.flags |= NC_IS_TANGLED;
     if (event->type == NC_BEGIN)
         nc_begin_slice(model, held.track, &in_lane);
     else if (event->type == NC_END)
@@ -71,9 +81,12 @@ void nc_play_in_lane(nc_model *model, uint32_t base, const nc_event *event) {
     *depth += event->type == NC_BEGIN;
     *depth -= event->other == NC_LEAVES_LANE && *depth > 0;
     /* Its count would keep such a lane for ever, but an empty one is as good as new. */
-    if (event->other == NC_KEEPS_LANE && !nc_has_slices(model, held.track, &in_lane))
+    const nc_stack *stack = nc_stack_of_cookie(model, held.track, held.lane);
+    if (event->other == NC_KEEPS_LANE && !(stack && stack->slices.count > 0))
         *depth = 0;
     set->is_free.at[held.lane] = *depth == 0;
-    if (*depth == 0)
-        set->lowest_free = NC_MIN(set->lowest_free, held.lane);
+    if (*depth > 0)
+        return;
+    set->lowest_free = NC_MIN(set->lowest_free, held.lane);
+    tangle_open_slices(model, held.track, held.lane);
 }

@@ -55,12 +55,12 @@ typedef struct {
     uint32_t address; /* One that has meant it. */
     uint32_t stack;   /* For slices with no cookie; NC_NONE while there is none. */
     uint32_t level;   /* NC_NONE until there is one. */
-    uint32_t last_name;
-    uint16_t tape; /* Of the recording; 0 for none. */
+    uint16_t tape;    /* Of the recording; 0 for none. */
     bool is_counter;
     bool is_threads_own;
     bool is_threads_main; /* Its own, or one that the SDK keeps beside that. */
     bool has_lanes;
+    bool is_writing; /* Its thread is in sys_write. */
     bool takes_name; /* From its first slice or state. */
 } nc_track_state;
 
@@ -82,6 +82,7 @@ typedef enum {
     NC_AS_IT_IS,
     NC_WITH_TOTAL, /* Field number `key` must say `value`, which is the sum so far. */
     NC_DISOWNED,   /* It must begin or end nothing on its own thread. */
+    NC_LEFT_OUT,   /* A cut that does not show all of `when` is right only without it. */
 } nc_need_form;
 
 /* A cut that shows any moment of `when` is right only if it has this item. */
@@ -140,6 +141,7 @@ struct nc_model {
     struct nc_binder *binder;
     struct nc_queues *queues;
     struct nc_buffers *buffers;
+    struct nc_repeats *repeats;
 };
 
 /* Plays the events only to find out who is who. */
@@ -185,6 +187,20 @@ NC_INLINE nc_bytes nc_name_of_slice(const nc_model *model, const nc_slice *slice
     return NC_UNLIKELY(slice->name == NC_NAME_IN_TAIL)
                ? nc_find_bytes(nc_blob_bytes(&slice->tail), NC_TAIL_NAME)
                : nc_text_of(model->catalog, slice->name);
+}
+
+/* For a slice that is on its stack, or is being reported. NULL if it has none. */
+NC_INLINE const nc_slice *nc_parent_of(const nc_slice *slice) {
+    return slice->depth > 0 ? slice - 1 : NULL;
+}
+
+NC_INLINE bool nc_is_borrowed(nc_origin end) {
+    return end.flags & NC_IS_BORROWED;
+}
+
+/* Whether it is an end that shares its item, and does nothing without its begin. */
+NC_INLINE bool nc_is_idle_alone(nc_origin end) {
+    return end.flags & NC_SHARES_ITEM && end.flags & NC_IS_RECEIVED;
 }
 
 /* INT64_MAX if it never ends. */

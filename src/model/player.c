@@ -136,6 +136,8 @@ NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t tr
         nc_play_level(model, track, event);
     else if (nc_is_scheduling(event->type))
         play_scheduling(model, event, track);
+    else if (event->type == NC_WRITE_CALL)
+        nc_play_write(model, track, event);
     else if (event->type < NC_QUEUE_CREATE)
         nc_play_binder(model, track, event);
     else

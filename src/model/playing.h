@@ -54,8 +54,11 @@ bool nc_end_slice(nc_model *model, uint32_t track, const nc_event *event);
 /* The top of the track's stack, or NULL. */
 nc_slice *nc_innermost_slice(nc_model *model, uint32_t track);
 
-/* Whether the stack that the event would go on has any. */
-bool nc_has_slices(nc_model *model, uint32_t track, const nc_event *event);
+/* May be NULL if it is empty. */
+nc_stack *nc_stack_of_cookie(nc_model *model, uint32_t track, uint64_t cookie);
+
+/* For a begin with NC_ONLY_ONCE. */
+bool nc_is_repeat(nc_model *model, uint32_t track, const nc_event *event);
 
 void nc_play_in_lane(nc_model *model, uint32_t base, const nc_event *event);
 void nc_play_flow(nc_model *model, uint32_t track, const nc_event *event);
@@ -83,6 +86,7 @@ void nc_play_scheduling(nc_model *model, uint32_t thread, uint32_t previous, con
 void nc_finish_scheduling(nc_model *model);
 
 void nc_play_binder(nc_model *model, uint32_t track, const nc_event *event);
+void nc_play_write(nc_model *model, uint32_t track, const nc_event *event);
 void nc_play_queue(nc_model *model, uint32_t track, const nc_event *event);
 void nc_play_buffer_step(nc_model *model, uint32_t track, const nc_event *event);
 

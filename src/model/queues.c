@@ -105,12 +105,12 @@ static void play_release(nc_model *model, queue *self) {
         end_slice(model, self);
 }
 
-static void play_need(nc_model *model, const nc_event *event) {
+static void play_need(nc_model *model, uint32_t track, const nc_event *event) {
     nc_origin item = model->now;
     item.time = (int64_t)event->id;
     item.flags |= NC_KEEPS_TIME;
     nc_report_need(model,
-                   (nc_need){item, {event->time, event->time + event->value}, .track = NC_NONE});
+                   (nc_need){item, {event->time, event->time + event->value}, .track = track});
 }
 
 void nc_play_queue(nc_model *model, uint32_t track, const nc_event *event) {
@@ -120,11 +120,12 @@ void nc_play_queue(nc_model *model, uint32_t track, const nc_event *event) {
         nc_play_address_space(model, &model->queues->address_spaces, track, event);
         return;
     }
+    if (event->type == NC_NEED) {
+        play_need(model, track, event);
+        return;
+    }
     if (track == NC_NONE) {
-        if (event->type == NC_NEED)
-            play_need(model, event);
-        else
-            play_job_done(model, event->id);
+        play_job_done(model, event->id);
         return;
     }
     queue *self = NC_ENTRY(model->arena, model->queues->all, track, 0);

@@ -60,8 +60,16 @@ static void cut_short(nc_model *model, nc_stack *stack, uint32_t parent, nc_orig
     nc_need trigger = {now, {end, end}, .track = stack->slices.at[parent].track};
     trigger.origin.flags |= NC_ENTANGLED;
     nc_report_need(model, trigger);
+    nc_origin *parents_end = &stack->slices.at[parent].end;
+    parents_end->flags |= NC_SHARES_ITEM;
     while (stack->slices.count > parent + 1) {
         nc_slice *child = &stack->slices.at[stack->slices.count - 1];
+        if (child->duration == NC_UNENDED) {
+            child->end = *parents_end;
+            child->end.flags = (child->end.flags & NC_FROM_FTRACE) | NC_IS_BORROWED;
+        } else {
+            child->begin.flags |= NC_IS_TANGLED;
+        }
         stack->finished += child->duration == NC_UNENDED;
         child->duration = NC_MAX(end - child->begin.time, 0);
         pop(model, stack);
@@ -182,11 +190,8 @@ nc_slice *nc_begin_slice(nc_model *model, uint32_t track, const nc_event *event)
     if (NC_UNLIKELY(event->other && event->type == NC_BEGIN) &&
         (home = nc_resolve(model, (uint32_t)event->other)) == NC_NONE)
         return NULL;
-    if (NC_UNLIKELY(event->flags & NC_ONCE_BY_NAME)) {
-        if (model->tracks.at[track].last_name == event->name)
-            return NULL;
-        model->tracks.at[track].last_name = event->name;
-    }
+    if (NC_UNLIKELY(event->flags & NC_ONLY_ONCE) && nc_is_repeat(model, track, event))
+        return NULL;
     nc_stack *stack = find_stack(model, home, event);
     if (NC_UNLIKELY(!stack))
         stack = add_stack(model, home, event);
@@ -334,9 +339,8 @@ nc_slice *nc_innermost_slice(nc_model *model, uint32_t track) {
     return stack && stack->slices.count > 0 ? &stack->slices.at[stack->slices.count - 1] : NULL;
 }
 
-bool nc_has_slices(nc_model *model, uint32_t track, const nc_event *event) {
-    const nc_stack *stack = find_stack(model, track, event);
-    return stack && stack->slices.count > 0;
+nc_stack *nc_stack_of_cookie(nc_model *model, uint32_t track, uint64_t cookie) {
+    return find_stack(model, track, &(nc_event){.flags = NC_HAS_COOKIE, .id = cookie});
 }
 
 void nc_play_flow(nc_model *model, uint32_t track, const nc_event *event) {

@@ -27,6 +27,7 @@ typedef enum {
     NC_BINDER_RECEIVE,
     NC_BINDER_STEP,  /* `value` is an nc_binder_step. */
     NC_BINDER_LOCK,  /* `value` is an nc_lock_step. */
+    NC_WRITE_CALL,   /* `value` says whether the thread enters the system call `name`. */
     NC_QUEUE_CREATE, /* `id` joins a queue, until the queue's first NC_QUEUE_ADD. */
     NC_QUEUE_ADD,    /* `id` joins a queue whose head is a slice. */
     NC_QUEUE_DONE,   /* The head is done: `track`'s, or with none that of the queue `id` is in. */
@@ -59,7 +60,7 @@ enum {
     NC_NEEDS_THREAD = 1 << 2, /* It counts only on a track that belongs to a thread. */
     NC_UNNESTED = 1 << 3,  /* A complete slice stands alone; a begin is ignored inside another. */
     NC_ENTANGLED = 1 << 4, /* Its item also begins or ends another slice. */
-    NC_ONCE_BY_NAME = 1 << 5,    /* A begin is ignored if its track has just had that name. */
+    NC_ONLY_ONCE = 1 << 5, /* A begin is ignored if its track has had one with its `value`. */
     NC_IN_MICROSECONDS = 1 << 6, /* The unit that its duration was written in. */
     NC_IS_REAL = 1 << 7,         /* `value` holds a double's bits. */
     NC_NEEDS_NEXT = 1 << 8,      /* What it shows depends on its track's next event, */
@@ -72,6 +73,13 @@ enum {
         1 << 13,              /* Not on a switch: one item gives a counter and may begin a slice. */
     NC_IS_SENT = 1 << 14,     /* An origin that a later binder event means nothing without, */
     NC_IS_RECEIVED = 1 << 15, /* and that of the later event. */
+};
+
+/* For slices' edges, in bits that only other events use. */
+enum {
+    NC_SHARES_ITEM = NC_NEEDS_NEXT,    /* Its item gives other events too. */
+    NC_IS_TANGLED = NC_NEEDS_PREVIOUS, /* What it does depends on other slices' events. */
+    NC_IS_BORROWED = NC_IS_COMPACT,    /* An end that is really a parent's. */
 };
 
 /* A name holds unless a later one has at least its authority. */

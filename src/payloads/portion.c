@@ -1,5 +1,12 @@
 #include "payloads/portion.h"
 
+const nc_edit *nc_find_edit(const nc_choice *choice, nc_edit_kind kind) {
+    for (uint32_t i = 0; choice && i < choice->edit_count; i++)
+        if (choice->edits[i].kind == kind)
+            return &choice->edits[i];
+    return NULL;
+}
+
 void nc_put_with_number(nc_buffer *out, const nc_field *field, uint32_t number, uint64_t value) {
     nc_nest nest = nc_open(out, field->number, (size_t)field->value);
     nc_put_number(out, number, value);

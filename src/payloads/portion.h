@@ -7,10 +7,13 @@
 typedef enum {
     NC_SET_FIELD, /* Field number `key` of an ftrace event gets `value`. */
     NC_DISOWN,    /* An ftrace event becomes the idle thread's. */
-    NC_REPLACE, /* An ftrace item gives way to the FtraceEvent fields in `bytes`, less their times.
-                 */
-    NC_RENAME_FLOW, /* The flow `key` gets the id `value`. */
-    NC_START_FLOW,  /* The same, and nothing leads to it. */
+    NC_REPLACE,  /* An ftrace item gives way to the FtraceEvent fields in `bytes`, less their times.
+                  */
+    NC_INSERT,   /* The same come before it. There may be several. */
+    NC_END_ONLY, /* An ftrace event with a time of its own begins no slice. */
+    NC_CHANGE_TRACK, /* A track event gets the type `key` and the uuid `value`. */
+    NC_RENAME_FLOW,  /* The flow `key` gets the id `value`. */
+    NC_START_FLOW,   /* The same, and nothing leads to it. */
 } nc_edit_kind;
 
 typedef struct {
@@ -47,6 +50,9 @@ NC_INLINE const nc_choice *nc_choice_of(nc_portion *portion, uint32_t index) {
     return portion->choices < portion->end && portion->choices->index <= index ? portion->choices
                                                                                : NULL;
 }
+
+/* NULL if there is no choice, or it has no edit of this kind. */
+const nc_edit *nc_find_edit(const nc_choice *choice, nc_edit_kind kind);
 
 /* Writes a field that is a message, with one of that message's numbers changed or added. */
 void nc_put_with_number(nc_buffer *out, const nc_field *field, uint32_t number, uint64_t value);

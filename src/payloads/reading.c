@@ -55,6 +55,8 @@ void nc_record_events(nc_parser *parser, bool is_kept) {
                                .flags = event.flags & NC_FROM_FTRACE,
                                .value = NC_THREAD_NAMED_BY_KERNEL};
         }
+        if (item->event_count > 1 && (event.type <= NC_COMPLETE || event.type == NC_WRITE_CALL))
+            event.flags |= NC_SHARES_ITEM;
         if (is_kept && i + 1 == item->event_count && parser->tail.count > 0)
             nc_record_whole_event(parser->events, &event, nc_blob_bytes(&parser->tail));
         else

@@ -8,19 +8,20 @@ typedef enum {
     TRACK_GOES,
     TRACK_STAYS,
     MAKES_NO_SLICE, /* So it goes: the model might accept it once its neighbours have gone. */
-    IS_NEEDED,      /* It stays, since it ends a slice without being that slice's end. */
     SLICE_GOES,
     SLICE_STAYS,
+    IS_RESTATED, /* It goes, and the trace that is written has its slice in other words. */
 } ruling;
 
-/* In a queue, such as of fences, one event ends a slice and begins the next. So its items all stay
- * if any of its slices does, which is known only at the end. */
-enum { WITH_QUEUE = SLICE_STAYS + 1 };
+/* In a chain, such as a queue of fences, events serve several slices. So its items stay only if all
+ * of its slices do, which is known only at the end. */
+enum { WITH_CHAIN = IS_RESTATED + 1 };
+enum { IS_CHAIN = 1, HAS_KEPT = 2, HAS_DROPPED = 4 };
 
 typedef struct {
     int64_t serial;
     uint32_t size;
-    uint32_t ruling; /* Or WITH_QUEUE plus an address. */
+    uint32_t ruling; /* Or WITH_CHAIN plus an address. */
 } verdict;
 
 /* An nc_judgement for each string, source or task, by its number. */
@@ -33,7 +34,7 @@ struct nc_selection {
     int64_t least_duration;
     const nc_tasks *tasks; /* NULL until the survey has been rehearsed. */
     judgements known[NC_PROPERTIES];
-    NC_ARRAY(uint8_t) queues; /* By address, a ruling; NO_VERDICT if it is not a queue's. */
+    NC_ARRAY(uint8_t) chains; /* By address. */
     bool writes_trace;
     uint32_t track_events, buffer_steps; /* Their sources. */
 
@@ -49,7 +50,6 @@ nc_selection *nc_selection_new(nc_stage *stage, nc_catalog *catalog) {
     nc_selection *selection = NC_NEW(stage->lasting, nc_selection);
     selection->arena = stage->lasting;
     selection->catalog = catalog;
-    selection->buffer_steps = NC_NONE;
     selection->writes_trace = nc_cuts(stage->options);
     selection->least_duration = stage->options->min_duration_ns;
     nc_rules_init(&selection->rules, stage->lasting, stage->options);
@@ -90,7 +90,7 @@ static bool keeps_owner(nc_selection *selection, nc_owner owner) {
            keeps_task(selection, NORMCLOCK_THREAD, owner.thread);
 }
 
-static bool passes(nc_selection *selection, const nc_model *model, const nc_slice *slice) {
+bool nc_keeps_slice(nc_selection *selection, const nc_model *model, const nc_slice *slice) {
     /* Each rule is to see every name, so that it can tell whether it matches any. */
     bool has_name = slice->name == NC_NAME_IN_TAIL
                         ? nc_judge(&selection->rules, NORMCLOCK_NAME,
@@ -103,26 +103,31 @@ static bool passes(nc_selection *selection, const nc_model *model, const nc_slic
            keeps_owner(selection, nc_owner_of(model, slice->track));
 }
 
-/* The steps of graphics buffers tie many tracks together, so they all count as one queue. */
-static uint32_t queue_of(const nc_selection *selection, const nc_model *model, uint32_t track,
+/* The steps of graphics buffers tie many tracks together, so they all count as one chain. */
+static uint32_t chain_of(const nc_selection *selection, const nc_model *model, uint32_t track,
                          uint32_t source) {
     return source == selection->buffer_steps ? NC_NO_ADDRESS : model->tracks.at[track].address;
 }
 
-static ruling ruling_on_queue(const nc_selection *selection, uint32_t queue) {
-    return queue < selection->queues.count ? selection->queues.at[queue] : NO_VERDICT;
+/* NO_VERDICT if it is not one. */
+static ruling ruling_on_chain(const nc_selection *selection, uint32_t chain) {
+    unsigned state = chain < selection->chains.count ? selection->chains.at[chain] : 0;
+    if (!(state & HAS_KEPT))
+        return state ? SLICE_GOES : NO_VERDICT;
+    return !(state & HAS_DROPPED)    ? SLICE_STAYS
+           : selection->writes_trace ? IS_RESTATED
+                                     : SLICE_GOES;
 }
 
-bool nc_keeps_slice(nc_selection *selection, const nc_model *model, const nc_slice *slice) {
-    return passes(selection, model, slice) ||
-           (selection->writes_trace &&
-            ruling_on_queue(selection, queue_of(selection, model, slice->track,
-                                                slice->begin.source)) == SLICE_STAYS);
+bool nc_is_of_broken_chain(const nc_selection *selection, const nc_model *model,
+                           const nc_slice *slice) {
+    return ruling_on_chain(selection, chain_of(selection, model, slice->track,
+                                               slice->begin.source)) == IS_RESTATED;
 }
 
 bool nc_keeps_track(nc_selection *selection, const nc_model *model, uint32_t track,
                     uint32_t source) {
-    ruling ruled = ruling_on_queue(selection, queue_of(selection, model, track, source));
+    ruling ruled = ruling_on_chain(selection, chain_of(selection, model, track, source));
     return ruled != NO_VERDICT ? ruled == SLICE_STAYS
                                : nc_keeps_source(selection, source) &&
                                      keeps_owner(selection, nc_owner_of(model, track));
@@ -169,14 +174,12 @@ static void add_verdict(nc_selection *selection, uint64_t serial, uint32_t ruled
 
 void nc_survey_item(nc_selection *selection, const nc_item *item) {
     judge_source(selection, item->source);
-    /* These hold unless the play shows otherwise. An async end that matches nothing still frees its
-     * lane, which may not be its own thread's. */
+    /* This holds unless the play shows otherwise. An async end that matches nothing would still
+     * free its lane. */
     for (const nc_event *event = item->events; event < item->events + item->event_count; event++)
-        if (event->type == NC_BEGIN || event->type == NC_COMPLETE)
+        if (event->type == NC_BEGIN || event->type == NC_COMPLETE ||
+            (event->type == NC_END && event->other))
             add_verdict(selection, event->serial, MAKES_NO_SLICE);
-        else if (event->type == NC_END && event->flags & NC_HAS_COOKIE &&
-                 nc_keeps_source(selection, event->source))
-            add_verdict(selection, event->serial, TRACK_STAYS);
     if (!nc_shapes_slices(item)) {
         keeps_name_of_row(selection, &item->row);
         keeps_owner_of_item(selection, item);
@@ -184,6 +187,9 @@ void nc_survey_item(nc_selection *selection, const nc_item *item) {
 }
 
 void nc_survey_tasks(nc_selection *selection, const nc_tasks *final) {
+    const nc_pool *sources = &selection->catalog->sources;
+    selection->track_events = nc_pool_find(sources, NC_LITERAL("track_event"));
+    selection->buffer_steps = nc_pool_find(sources, NC_LITERAL("graphics_frame_event"));
     selection->tasks = final;
     NC_EACH (process, final->processes)
         keeps_task(selection, NORMCLOCK_PROCESS, &process->task);
@@ -191,10 +197,9 @@ void nc_survey_tasks(nc_selection *selection, const nc_tasks *final) {
         keeps_task(selection, NORMCLOCK_THREAD, &thread->task);
 }
 
-static void survey_queue(nc_selection *selection, uint64_t serial, uint32_t address, bool stays) {
-    uint8_t *ruled = NC_SLOT(selection->arena, selection->queues, address);
-    *ruled = stays || *ruled == SLICE_STAYS ? SLICE_STAYS : SLICE_GOES;
-    add_verdict(selection, serial, WITH_QUEUE + address);
+static void add_to_chain(nc_selection *selection, uint64_t serial, uint32_t chain, uint8_t state) {
+    *NC_SLOT(selection->arena, selection->chains, chain) |= state;
+    add_verdict(selection, serial, WITH_CHAIN + chain);
 }
 
 void nc_survey_event(nc_selection *selection, const nc_model *model, const nc_event *event,
@@ -202,12 +207,10 @@ void nc_survey_event(nc_selection *selection, const nc_model *model, const nc_ev
     if (track == NC_NONE)
         return;
     const nc_track_state *own = &model->tracks.at[track];
-    if (event->type == NC_BUFFER_STEP)
-        selection->buffer_steps = event->source;
-    if (event->type == NC_BUFFER_STEP ||
+    if (event->type == NC_BUFFER_STEP || event->type == NC_NEED ||
         (event->type >= NC_QUEUE_CREATE && event->type <= NC_RELEASE))
-        survey_queue(selection, event->serial, queue_of(selection, model, track, event->source),
-                     false);
+        add_to_chain(selection, event->serial, chain_of(selection, model, track, event->source),
+                     IS_CHAIN);
     bool is_counter = event->type == NC_COUNTER || event->type == NC_ADDEND;
     /* The kernel logs these on whichever thread happens to be running. */
     bool is_kernels =
@@ -219,21 +222,18 @@ void nc_survey_event(nc_selection *selection, const nc_model *model, const nc_ev
     }
 }
 
-void nc_survey_need(nc_selection *selection, const nc_model *model, const nc_need *need) {
-    if (need->track != NC_NONE && !model->tracks.at[need->track].is_counter &&
-        need->origin.flags & NC_ENTANGLED &&
-        nc_keeps_track(selection, model, need->track, need->origin.source))
-        add_verdict(selection, need->origin.serial, IS_NEEDED);
-}
-
 bool nc_survey_slice(nc_selection *selection, const nc_model *model, const nc_slice *slice) {
-    bool stays = passes(selection, model, slice);
+    bool stays = nc_keeps_slice(selection, model, slice);
     ruling ruled = stays ? SLICE_STAYS : SLICE_GOES;
-    uint32_t queue = queue_of(selection, model, slice->track, slice->begin.source);
-    if (ruling_on_queue(selection, queue) != NO_VERDICT)
-        survey_queue(selection, slice->end.serial, queue, stays);
+    uint32_t chain = chain_of(selection, model, slice->track, slice->begin.source);
+    if (chain == NC_NO_ADDRESS || ruling_on_chain(selection, chain) != NO_VERDICT ||
+        (slice->begin.flags & NC_ENTANGLED && !model->tracks.at[slice->track].is_threads_own)) {
+        add_to_chain(selection, slice->begin.serial, chain, stays ? HAS_KEPT : HAS_DROPPED);
+        add_to_chain(selection, slice->end.serial, chain, IS_CHAIN);
+    }
     add_verdict(selection, slice->begin.serial, ruled);
-    add_verdict(selection, slice->end.serial, ruled);
+    if (!nc_is_borrowed(slice->end) && (stays || !nc_is_idle_alone(slice->end)))
+        add_verdict(selection, slice->end.serial, ruled);
     NC_EACH (step, slice->flows)
         add_verdict(selection, step->origin.serial, ruled);
     return stays;
@@ -241,7 +241,6 @@ bool nc_survey_slice(nc_selection *selection, const nc_model *model, const nc_sl
 
 void nc_conclude_selection(nc_selection *selection) {
     nc_require_matches(&selection->rules, selection->arena->faults);
-    selection->track_events = nc_pool_find(&selection->catalog->sources, NC_LITERAL("track_event"));
     nc_sorter_rewind(&selection->verdicts);
     selection->next = nc_sorter_next(&selection->verdicts);
 }
@@ -266,7 +265,7 @@ static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
         uint32_t list = list_of(serial), place = place_of(serial);
         uint32_t given = selection->next->ruling;
         uint8_t ruled =
-            given < WITH_QUEUE ? (uint8_t)given : selection->queues.at[given - WITH_QUEUE];
+            (uint8_t)(given < WITH_CHAIN ? given : ruling_on_chain(selection, given - WITH_CHAIN));
         uint8_t *best = NC_SLOT(selection->arena, selection->lists[list], place);
         *best = NC_MAX(*best, ruled);
     }
@@ -277,6 +276,11 @@ static ruling ruling_on(nc_selection *selection, uint64_t serial) {
         load_verdicts(selection, nc_ordinal_of(serial));
     uint32_t list = list_of(serial), place = place_of(serial);
     return place < selection->lists[list].count ? selection->lists[list].at[place] : NO_VERDICT;
+}
+
+bool nc_bars_item(nc_selection *selection, uint64_t serial) {
+    ruling ruled = ruling_on(selection, serial);
+    return ruled >= MAKES_NO_SLICE && ruled != SLICE_STAYS;
 }
 
 static bool says_who_is_who(const nc_item *item) {
@@ -299,7 +303,7 @@ bool nc_keeps_item(nc_selection *selection, uint64_t serial, const nc_item *item
                    (item->row.kind == NC_ROW_LOG || item->row.kind == NC_NO_ROW);
     ruling ruled = ruling_on(selection, is_part ? serial - item->index : serial);
     if (ruled != NO_VERDICT)
-        return ruled == SLICE_STAYS || ruled == IS_NEEDED || ruled == TRACK_STAYS;
+        return ruled == SLICE_STAYS || ruled == TRACK_STAYS;
     return nc_keeps_source(selection, item->source) && keeps_name_of_row(selection, &item->row) &&
            keeps_owner_of_item(selection, item);
 }

@@ -19,7 +19,6 @@ void nc_survey_item(nc_selection *selection, const nc_item *item);
 void nc_survey_tasks(nc_selection *selection, const nc_tasks *final);
 void nc_survey_event(nc_selection *selection, const nc_model *model, const nc_event *event,
                      uint32_t track);
-void nc_survey_need(nc_selection *selection, const nc_model *model, const nc_need *need);
 bool nc_survey_slice(nc_selection *selection, const nc_model *model, const nc_slice *slice);
 void nc_conclude_selection(nc_selection *selection);
 
@@ -28,8 +27,15 @@ bool nc_keeps_track(nc_selection *selection, const nc_model *model, uint32_t tra
                     uint32_t source);
 bool nc_keeps_source(nc_selection *selection, uint32_t source);
 
+/* Whether its events also serve slices that go, so that a trace must say it in other words. */
+bool nc_is_of_broken_chain(const nc_selection *selection, const nc_model *model,
+                           const nc_slice *slice);
+
 /* Ask in the order of the packets. Those of one packet may come in any order. */
 bool nc_keeps_item(nc_selection *selection, uint64_t serial, const nc_item *item);
+
+/* Whether it goes for a slice's sake, and so cannot be had for anything else. Ask likewise. */
+bool nc_bars_item(nc_selection *selection, uint64_t serial);
 
 /* Whether any of its events can begin or end a slice, or change what a later one does. */
 bool nc_shapes_slices(const nc_item *item);

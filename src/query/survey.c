@@ -39,11 +39,6 @@ static void see_event(void *context, const nc_event *event, uint32_t track) {
     nc_survey_event(self->query->selection, &self->model, event, track);
 }
 
-static void see_need(void *context, const nc_need *need) {
-    survey *self = context;
-    nc_survey_need(self->query->selection, &self->model, need);
-}
-
 static void see_slice(void *context, const nc_slice *slice) {
     survey *self = context;
     nc_selection *selection = self->query->selection;
@@ -59,7 +54,6 @@ static void play(survey *self) {
     nc_model_begin(&self->model, query->stage->tables, query->catalog, query->surveyed_tasks,
                    (nc_observer){.context = self,
                                  .slice = see_slice,
-                                 .need = query->selection ? see_need : NULL,
                                  .event = query->selection ? see_event : NULL,
                                  .alarm_time = INT64_MAX});
     nc_play(&self->model, &query->surveyed);

@@ -217,7 +217,8 @@ void nc_read_print(nc_kernel_event *event) {
 
     /* The write() of a line would enclose what the line begins, so it ends here. */
     if (NC_UNLIKELY(event->kernel->write_call)) {
-        nc_event *end = nc_add_kernel_event(parser, NC_END, nc_thread_by_id(parser, event->tid));
+        nc_event *end =
+            nc_add_kernel_event(parser, NC_WRITE_CALL, nc_thread_by_id(parser, event->tid));
         end->name = event->kernel->write_call;
         end->flags |= NC_ENTANGLED;
     }

@@ -29,7 +29,7 @@ typedef struct {
     uint64_t version;     /* 0 if the trace does not say. */
     const char *syscalls; /* NULL if its architecture is not known. */
     nc_indexes syscall_names;
-    uint32_t write_call; /* Its name, once a thread has entered it. */
+    uint32_t write_call; /* Its name, once there has been any call. */
     NC_ARRAY(nc_cpu_history) cpus;
 
     int64_t tracing_started, all_cpus_started; /* As far as is known yet. */

@@ -3,10 +3,11 @@
 
 #include "payloads/ftrace/ftrace.h"
 
-static void add_need(const nc_kernel_event *event, uint64_t serial, int64_t item_time) {
+static void add_need(const nc_kernel_event *event, uint32_t track, uint64_t serial,
+                     int64_t item_time) {
     if (!nc_wants(event->parser, NC_WANTS_SERIALS))
         return;
-    nc_event *need = nc_add_event(event->parser, NC_NEED, NC_NO_ADDRESS);
+    nc_event *need = nc_add_event(event->parser, NC_NEED, track);
     need->time = event->time;
     need->value = event->duration;
     need->serial = serial;
@@ -21,7 +22,7 @@ bool nc_claim_inner_time(nc_kernel_event *event) {
         item->role != NC_ITEM_IS_EVENT || item->time < event->kernel->all_cpus_started)
         return false;
     nc_span_merge(&parser->events_span, (nc_span){event->time, event->time + event->duration});
-    add_need(event, nc_serial_of(parser, item), item->time);
+    add_need(event, NC_NO_ADDRESS, nc_serial_of(parser, item), item->time);
     return true;
 }
 
@@ -92,6 +93,9 @@ void nc_read_batch_half(nc_kernel_event *event) {
     enum { MOST_WAITING = 1 << 16 };
     nc_parser *parser = event->parser;
     const nc_half_batch half = half_in(event);
+    /* A selection keeps only halves that make a slice, since others might pair anew. */
+    if (nc_wants(parser, NC_WANTS_SERIALS))
+        nc_add_event(parser, NC_COMPLETE, NC_NO_ADDRESS);
     nc_half_batch *waiting = NC_ENTRY(parser->arena, event->ftrace->half_batches,
                                       half.batch % MOST_WAITING, parser->machine);
     if (!waiting->field || waiting->batch != half.batch)
@@ -105,9 +109,9 @@ void nc_read_batch_half(nc_kernel_event *event) {
     event->duration = time_after_ticks(0, retired->last_tick - retired->first_tick);
     if (!nc_claim_inner_time(event) || !nc_wants(parser, NC_WANTS_SLICES))
         return;
-    add_need(event, waiting->serial, waiting->time);
     nc_bytes name = nc_format(parser, "GPU (Ctx=%" PRIu32 ", Prio=%" PRIu32 ")", retired->context,
                               retired->priority);
     nc_address track = nc_global_track(parser, nc_string_of(parser->catalog, name));
+    add_need(event, nc_track(parser, track), waiting->serial, waiting->time);
     add_busy_slice(event, track, NC_LITERAL("GPU"))->flags |= NC_UNNESTED;
 }

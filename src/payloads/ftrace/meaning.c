@@ -150,8 +150,15 @@ static void read_syscall(nc_kernel_event *event) {
                                                      : nc_format(parser, "sys_%" PRIu32, number));
     }
     nc_bytes text = nc_text_of(parser->catalog, *name);
-    if (nc_same_bytes(text, NC_LITERAL("sys_write")))
-        kernel->write_call = *name;
+    /* The stream may have a line before the call that wrote it. */
+    if (NC_UNLIKELY(!kernel->write_call))
+        kernel->write_call = nc_literal(parser->catalog, "sys_write");
+    if (*name == kernel->write_call) {
+        nc_event *call = add_own_event(event, NC_WRITE_CALL);
+        call->name = *name;
+        call->value = event->field == FtraceEvent_sys_enter_tag;
+        return;
+    }
     bool never_returns = nc_same_bytes(text, NC_LITERAL("sys_rt_sigreturn"));
     nc_event_type type = event->field == FtraceEvent_sys_exit_tag ? NC_END
                          : never_returns                          ? NC_COMPLETE

@@ -250,8 +250,8 @@ static bool sensor_delay(nc_kernel_event *event) {
 /* The event ends one slice, and may make another. */
 #define ENTANGLED .flags = NC_ENTANGLED
 
-/* A counter whose event may begin a slice that does not last as long as its value. */
-#define BEGINS_TOO .flags = NC_IS_ALLOCATION
+/* One event gives a counter and a slice's edge, and a cut may carry it for either. */
+#define WITH_COUNTER .flags = NC_IS_ALLOCATION
 
 #define ON_CPU(title) .track = TEXT(title " %u", NC_ITS_CPU)
 #define OF_ITS_THREAD .thread = NC_ITS_THREAD
@@ -295,7 +295,7 @@ static bool sensor_delay(nc_kernel_event *event) {
         Vb2V4l2Qbuf_sequence_tag), \
     .longest_name = 63
 #define PANEL(title, field) .track = TEXT(title "[%u]", field), .name = TEXT(title)
-#define FIRMWARE .track = TEXT("Firmware"), .time = FwtpPerfettoSlice_timestamp_tag
+#define FIRMWARE .track = TEXT("Firmware"), .time = FwtpPerfettoSlice_timestamp_tag, ENTANGLED
 #define TIPC .category = "tipc"
 
 const nc_rule nc_rules[] = {
@@ -388,20 +388,20 @@ const nc_rule nc_rules[] = {
          .value = NC_PREPARED),
     COUNTER(ion_stat, .track = TEXT("mem.ion"), .value = IonStat_total_allocated_tag),
     COUNTER(ion_stat, OF_ITS_THREAD, .track = TEXT("mem.ion_change"), .value = IonStat_len_tag,
-            BEGINS_TOO),
+            WITH_COUNTER),
     BEGIN(ion_stat, .when = {IonStat_len_tag, NC_IS_ABOVE, 0}, .prepare = length_in_kib,
           .track = TEXT("mem.ion_buffer"), .id = IonStat_buffer_id_tag,
-          .name = TEXT("%u kB", NC_PREPARED), BEGINS_TOO),
+          .name = TEXT("%u kB", NC_PREPARED), WITH_COUNTER),
     END(ion_stat, .when = {IonStat_len_tag, NC_IS_BELOW, 1}, .track = TEXT("mem.ion_buffer"),
-        .id = IonStat_buffer_id_tag),
+        .id = IonStat_buffer_id_tag, WITH_COUNTER),
     COUNTER(dma_heap_stat, .track = TEXT("mem.dma_heap"), .value = DmaHeapStat_total_allocated_tag),
     COUNTER(dma_heap_stat, OF_ITS_THREAD, .track = TEXT("mem.dma_heap_change"),
-            .value = DmaHeapStat_len_tag, BEGINS_TOO),
+            .value = DmaHeapStat_len_tag, WITH_COUNTER),
     BEGIN(dma_heap_stat, .when = {DmaHeapStat_len_tag, NC_IS_ABOVE, 0}, .prepare = length_in_kib,
           .track = TEXT("mem.dma_buffer"), .id = DmaHeapStat_inode_tag,
-          .name = TEXT("%u kB", NC_PREPARED), BEGINS_TOO),
+          .name = TEXT("%u kB", NC_PREPARED), WITH_COUNTER),
     END(dma_heap_stat, .when = {DmaHeapStat_len_tag, NC_IS_BELOW, 1},
-        .track = TEXT("mem.dma_buffer"), .id = DmaHeapStat_inode_tag),
+        .track = TEXT("mem.dma_buffer"), .id = DmaHeapStat_inode_tag, WITH_COUNTER),
     COUNTER(fastrpc_dma_stat, .track = TEXT("mem.fastrpc[%u]", FastrpcDmaStat_cid_tag),
             .value = FastrpcDmaStat_total_allocated_tag),
     COUNTER(fastrpc_dma_stat, OF_ITS_THREAD,
@@ -467,11 +467,11 @@ const nc_rule nc_rules[] = {
     RULE(f2fs_iostat_latency, NC_LEVEL, .track = TEXT("f2fs_iostat_latency"),
          .key = F2fsIostatLatency_dev_tag),
     COUNTER(ufshcd_command, .prepare = ufs_commands_in_flight,
-            .track = TEXT("io.ufs.command.count"), .value = NC_PREPARED),
+            .track = TEXT("io.ufs.command.count"), .value = NC_PREPARED, WITH_COUNTER),
     BEGIN(ufshcd_command, .when = {UfshcdCommand_str_t_tag, NC_IS, 0}, .prepare = ufs_group,
           UFS_TAGS, .name = TEXT("%w%s", UfshcdCommand_opcode_tag, NC_PREPARED),
           .words = scsi_commands),
-    END(ufshcd_command, .when = {UfshcdCommand_str_t_tag, NC_IS_NOT, 0}, UFS_TAGS),
+    END(ufshcd_command, .when = {UfshcdCommand_str_t_tag, NC_IS_NOT, 0}, UFS_TAGS, WITH_COUNTER),
     COUNTER(ufshcd_clk_gating, .prepare = ufs_clock_state,
             .track = TEXT("io.ufs.clkgating (OFF:0/REQ_OFF/REQ_ON/ON:3)"), .value = NC_PREPARED),
 

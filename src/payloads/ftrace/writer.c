@@ -2,14 +2,6 @@
  * they still use. */
 #include "payloads/ftrace/compact.h"
 
-/* NULL if the item has none of this kind. */
-static const nc_edit *find_edit(const nc_choice *choice, nc_edit_kind kind) {
-    for (uint32_t i = 0; i < choice->edit_count; i++)
-        if (choice->edits[i].kind == kind)
-            return &choice->edits[i];
-    return NULL;
-}
-
 static uint64_t raw_time_of(const nc_choice *choice, uint64_t written) {
     return choice->is_moved ? (uint64_t)choice->raw : written;
 }
@@ -60,11 +52,16 @@ static void write_event(nc_buffer *out, const nc_field *field, const nc_choice *
     nc_scan_ftrace_event(nc_contents(field), &event);
     uint64_t raw = raw_time_of(choice, event.timestamp);
     const nc_edit *edit;
-    if ((edit = find_edit(choice, NC_REPLACE))) {
+    for (edit = choice->edits; edit < choice->edits + choice->edit_count; edit++)
+        if (edit->kind == NC_INSERT)
+            put_replacement(out, edit, raw);
+    if ((edit = nc_find_edit(choice, NC_REPLACE))) {
         put_replacement(out, edit, raw);
-    } else if ((edit = find_edit(choice, NC_SET_FIELD))) {
+    } else if ((edit = nc_find_edit(choice, NC_SET_FIELD))) {
         put_total(out, &event, raw, edit);
-    } else if (find_edit(choice, NC_DISOWN)) {
+    } else if (nc_find_edit(choice, NC_END_ONLY)) {
+        put_total(out, &event, raw, &(nc_edit){.key = FwtpPerfettoSlice_begin_tag});
+    } else if (nc_find_edit(choice, NC_DISOWN)) {
         put_event(out, raw, 0, event.event_field, event.contents);
         /* A fence is no thread's, so it is signalled at once instead. */
         if (event.event_field == FtraceEvent_dma_fence_emit_tag)
@@ -77,7 +74,7 @@ static void write_event(nc_buffer *out, const nc_field *field, const nc_choice *
 /* NULL unless the item is chosen and stays in its compact list. */
 NC_INLINE const nc_choice *compact_choice(nc_portion *rest, unsigned list, uint32_t place) {
     const nc_choice *choice = nc_choice_of(rest, nc_item_index(list, place));
-    return choice && choice->edit_count > 0 && find_edit(choice, NC_REPLACE) ? NULL : choice;
+    return choice && choice->edit_count > 0 && nc_find_edit(choice, NC_REPLACE) ? NULL : choice;
 }
 
 static void write_replaced_rows(nc_portion rest, const nc_message *lists, unsigned list) {
@@ -85,7 +82,7 @@ static void write_replaced_rows(nc_portion rest, const nc_message *lists, unsign
     uint64_t raw = 0, delta;
     for (uint32_t place = 0; nc_take_varint(&times, &delta); place++) {
         const nc_choice *choice = nc_choice_of(&rest, nc_item_index(list, place));
-        const nc_edit *edit = choice ? find_edit(choice, NC_REPLACE) : NULL;
+        const nc_edit *edit = nc_find_edit(choice, NC_REPLACE);
         raw += delta;
         if (edit)
             put_replacement(rest.out, edit, raw_time_of(choice, raw));

@@ -36,8 +36,10 @@ static void begin_frame(nc_parser *parser, unsigned number, const nc_message *st
         start->value[FrameEnd_cookie_tag]);
     event->other = nc_track(parser, all_frames(parser));
     /* An app's layers each repeat the one expectation of its frame. */
-    if (is_surface && is_expected)
-        event->flags |= NC_ONCE_BY_NAME;
+    if (is_surface && is_expected) {
+        event->flags |= NC_ONLY_ONCE;
+        event->value = (int64_t)start->value[ActualSurfaceFrameStart_token_tag];
+    }
 }
 
 static void read_timeline(nc_parser *parser, nc_bytes payload) {

@@ -47,7 +47,7 @@ static uint64_t settled(nc_portion *portion, const uint8_t *value_at, uint64_t b
 
 static const nc_edit *edit_of_flow(const nc_choice *choice, uint64_t id) {
     for (uint32_t i = 0; choice && i < choice->edit_count; i++)
-        if (choice->edits[i].key == id)
+        if (choice->edits[i].kind >= NC_RENAME_FLOW && choice->edits[i].key == id)
             return &choice->edits[i];
     return NULL;
 }
@@ -69,8 +69,13 @@ static void write_legacy(nc_buffer *out, const nc_track_event *event, const nc_c
     bool is_dead_end =
         starts && !is_flow &&
         nc_number_of(&event->legacy, LegacyEvent_flow_direction_tag) == NC_DIRECTION_IN;
+    bool changes_track = nc_find_edit(choice, NC_CHANGE_TRACK);
     nc_nest nest = nc_open(out, legacy->number, (size_t)legacy->value);
     NC_EACH_FIELD (field, nc_contents(legacy)) {
+        if (changes_track && field.number != LegacyEvent_name_iid_tag &&
+            field.number != LegacyEvent_bind_id_tag &&
+            field.number != LegacyEvent_flow_direction_tag)
+            continue;
         if (is_dead_end &&
             (field.number == id_field || field.number == LegacyEvent_flow_direction_tag))
             continue;
@@ -161,6 +166,13 @@ void nc_write_track_event(nc_portion *portion) {
         write_only_extras(portion, &event);
         return;
     }
+    const nc_edit *change = nc_find_edit(choice, NC_CHANGE_TRACK);
+    if (change) {
+        nc_put_number(portion->out, TrackEvent_type_tag, change->key);
+        nc_put_number(portion->out, TrackEvent_track_uuid_tag, change->value);
+    }
     NC_EACH_FIELD (field, portion->payload)
-        write_field(portion, &event, choice, &field);
+        if (!change ||
+            (field.number != TrackEvent_type_tag && field.number != TrackEvent_track_uuid_tag))
+            write_field(portion, &event, choice, &field);
 }
