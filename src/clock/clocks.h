@@ -105,6 +105,25 @@ NC_INLINE nc_cached_path *nc_cached_path_of(nc_clocks *clocks, uint32_t clock) {
     return path->epoch == clocks->epoch ? path : NULL;
 }
 
+/* `clock` may be any number. */
+NC_INLINE void nc_prefetch_path(const nc_clocks *clocks, uint32_t clock) {
+    const nc_cached_path *path =
+        &clocks->clocks.at[clock < clocks->clocks.count ? clock : 0].cached;
+    __builtin_prefetch(&path->low);
+    __builtin_prefetch(&path->epoch);
+}
+
+nc_cached_path *nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value);
+
+/* A path that covers this timestamp, or NULL if none can be cached. */
+NC_INLINE nc_cached_path *nc_path_for(nc_clocks *clocks, uint32_t clock, int64_t value) {
+    nc_cached_path *path = nc_cached_path_of(clocks, clock);
+    int64_t ns;
+    return NC_LIKELY(path && nc_path_covers(path, value, &ns))
+               ? path
+               : nc_renew_path(clocks, clock, value);
+}
+
 /* The hot loop advances a copy of a path, which can stay in registers, and then hands it back. */
 NC_INLINE void nc_path_update(nc_cached_path *path, const nc_cached_path *copy) {
     path->total = copy->total;
@@ -116,6 +135,14 @@ NC_INLINE uint64_t nc_steady_for(nc_clocks *clocks, uint32_t clock, int64_t ns) 
     const nc_cached_path *path = nc_cached_path_of(clocks, clock);
     return path && nc_is_in_range(path, ns) ? path->width - ((uint64_t)ns - (uint64_t)path->low)
                                             : 0;
+}
+
+/* All the nanoseconds, before and after, that have that offset. May be empty. */
+NC_INLINE nc_span nc_steady_span(nc_clocks *clocks, uint32_t clock, int64_t ns) {
+    uint64_t ahead = nc_steady_for(clocks, clock, ns);
+    return ahead ? (nc_span){clocks->clocks.at[clock].cached.low,
+                             nc_add_wrapping(ns, (int64_t)(ahead - 1))}
+                 : NC_EMPTY_SPAN;
 }
 
 NC_INLINE nc_clock_key nc_key_of_clock(const nc_clocks *clocks, uint32_t clock) {

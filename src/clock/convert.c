@@ -31,10 +31,26 @@ static rows stretch_at(const nc_series *series, uint64_t position) {
                                                  : nc_series_rows(series)};
 }
 
+/* A time is usually near the one before it, so the search widens from the row that served that. */
+static rows close_in(const nc_series *series, rows stretch, uint32_t column, int64_t ns) {
+    uint32_t row = series->last_used;
+    for (uint32_t step = 1; row >= stretch.first && row < stretch.end; step *= 2) {
+        if (nc_series_reading(series, row, column) <= ns) {
+            stretch.first = row;
+            row += step;
+        } else {
+            stretch.end = NC_MAX(row, stretch.first + 1);
+            row -= step;
+        }
+    }
+    return stretch;
+}
+
 /* The last snapshot at or before the time, or else the first. */
 static uint32_t row_for(const nc_series *series, rows stretch, uint32_t column, int64_t ns) {
     if (nc_series_reading(series, stretch.end - 1, column) <= ns)
         return stretch.end - 1;
+    stretch = close_in(series, stretch, column, ns);
     while (stretch.end - stretch.first > 1) {
         uint32_t middle = stretch.first + (stretch.end - stretch.first) / 2;
         if (nc_series_reading(series, middle, column) <= ns)
@@ -65,7 +81,7 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
     for (const nc_clock *at = source; at->distance > 0; at = &clocks->clocks.at[at->next]) {
         nc_series *series = &clocks->series.at[at->link];
         rows stretch = stretch_at(series, clocks->position);
-        uint32_t row = row_for(series, stretch, at->from_column, *time);
+        uint32_t row = series->last_used = row_for(series, stretch, at->from_column, *time);
         int64_t from = nc_series_reading(series, row, at->from_column), step;
         narrow(&room, *time, row == stretch.first ? INT64_MIN : from,
                row + 1 == stretch.end ? INT64_MAX
@@ -87,4 +103,15 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
     source->cached.offset = offset;
     source->cached.epoch = clocks->epoch;
     return NC_CONVERTED;
+}
+
+nc_cached_path *nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value) {
+    int64_t ns, time;
+    /* Rebuilding the routes may pass a limit, which is for a caller that knows where it is. */
+    if (clocks->routes_stale || !nc_is_listed_clock(clocks, clock) ||
+        !nc_clocks_read(clocks, clock, value, false, &ns))
+        return NULL;
+    nc_clocks_follow_path(clocks, clock, ns, &time);
+    nc_cached_path *path = nc_cached_path_of(clocks, clock);
+    return path && nc_path_covers(path, value, &ns) ? path : NULL;
 }

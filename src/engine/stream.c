@@ -21,7 +21,7 @@ void nc_stream_begin(nc_stream *stream, nc_consumer *consumer) {
     if (stream->scout)
         stream->scout->state = NC_SCOUT_UNUSED;
     stream->consumer = consumer;
-    stream->shapes = nc_shapes_new(stage->clocks, stage->options->portable, consumer->reads_events);
+    stream->shapes = nc_shapes_new(stage->clocks, stage->options, consumer->reads_events);
     stream->hold = (nc_hold){0};
     stream->holding = NC_NOT_HOLDING;
     stream->frame = NC_FRAME_IS_NEW;
@@ -161,7 +161,6 @@ static bool read_frames(nc_stream *stream, const nc_chunk *chunk) {
         if (stream->frame == NC_FRAME_IS_NEW) {
             if (entry->frame.is_packet) {
                 nc_timeline_admit(timeline, entry);
-                nc_shapes_learn(stream->shapes, timeline, entry);
                 stream->frame = NC_FRAME_IS_ADMITTED;
             }
             is_held = hold(stream, entry);

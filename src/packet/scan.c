@@ -26,17 +26,29 @@ nc_part nc_part_of_field(uint32_t number) {
 }
 
 NC_INLINE uint32_t scan_legacy_times(nc_packet *packet) {
-    nc_bytes event = packet->part[NC_TRACK_EVENT];
+    enum {
+        OF_INTEREST = 1 << TrackEvent_timestamp_delta_us_tag | 1 << TrackEvent_legacy_event_tag |
+                      1 << TrackEvent_timestamp_absolute_us_tag
+    };
+    const uint8_t *at = packet->part[NC_TRACK_EVENT].data;
+    const uint8_t *const end = nc_end(packet->part[NC_TRACK_EVENT]);
     uint32_t has = 0;
-    NC_EACH_FIELD (field, event) {
-        if (field.type != NC_VARINT)
+    for (uint64_t tag, value; at < end;) {
+        const uint8_t *head = nc_read_tag(at, end, &tag);
+        if (!head || !(at = nc_skip_value(tag, head, end)))
+            break;
+        const uint32_t number = (uint32_t)(tag >> 3);
+        if (NC_LIKELY(!(OF_INTEREST >> number % 32 & 1)))
             continue;
-        if (field.number == TrackEvent_timestamp_delta_us_tag) {
+        packet->has_legacy_event |= number == TrackEvent_legacy_event_tag;
+        if ((tag & 7) != NC_VARINT || !nc_read_varint(head, end, &value))
+            continue;
+        if (number == TrackEvent_timestamp_delta_us_tag) {
             has |= NC_HAS_LEGACY_DELTA;
-            packet->legacy_delta_us = (int64_t)field.value;
-        } else if (field.number == TrackEvent_timestamp_absolute_us_tag) {
+            packet->legacy_delta_us = (int64_t)value;
+        } else if (number == TrackEvent_timestamp_absolute_us_tag) {
             has |= NC_HAS_LEGACY_ABSOLUTE;
-            packet->legacy_absolute_us = (int64_t)field.value;
+            packet->legacy_absolute_us = (int64_t)value;
         }
     }
     return has;
@@ -60,43 +72,89 @@ NC_INLINE uint32_t scan_message(nc_packet *packet, const nc_field *field, uint32
     return has;
 }
 
+/* What is only settled at the packet's end. */
+typedef struct {
+    uint32_t has, flags;
+    bool is_cleared, has_dropped;
+} findings;
+
+NC_INLINE void scan_number(nc_packet *packet, const nc_field *field, findings *found) {
+    switch (field->number) {
+    case TracePacket_timestamp_tag:
+        found->has |= found->has & NC_HAS_TIMESTAMP ? NC_HAS_REPEATS : NC_HAS_TIMESTAMP;
+        packet->timestamp = (int64_t)field->value;
+        packet->timestamp_field = nc_whole(field);
+        break;
+    case TracePacket_sequence_id_tag:
+        found->has |= NC_HAS_SEQUENCE;
+        packet->sequence = (uint32_t)field->value;
+        packet->sequence_field = nc_whole(field);
+        break;
+    case TracePacket_timestamp_clock_id_tag:
+        found->has |= found->has & NC_HAS_LABEL ? NC_HAS_REPEATS : NC_HAS_LABEL;
+        packet->label = (uint32_t)field->value;
+        packet->label_field = nc_whole(field);
+        break;
+    case TracePacket_sequence_flags_tag: found->flags = (uint32_t)field->value; break;
+    case TracePacket_incremental_state_cleared_tag: found->is_cleared = field->value != 0; break;
+    case TracePacket_previous_packet_dropped_tag:
+        found->has_dropped = (uint32_t)field->value != 0;
+        break;
+    case TracePacket_machine_id_tag: packet->machine = (uint32_t)field->value; break;
+    default: break;
+    }
+}
+
+/* Returns the field's end, or NULL if it is malformed. */
+NC_INLINE const uint8_t *scan_field(nc_packet *packet, findings *found, uint64_t tag,
+                                    const uint8_t *start, const uint8_t *head, const uint8_t *end) {
+    nc_field field = {.start = start};
+    if (nc_read_contents(nc_read_value(tag, head, end, &field), end, &field) != NC_WHOLE)
+        return NULL;
+    if (nc_is_number(&field))
+        scan_number(packet, &field, found);
+    else
+        found->has = scan_message(packet, &field, found->has);
+    return field.end;
+}
+
+/* Each of the usual tags gets a copy of scan_field() with only its own steps. */
+#define USUAL(name, type)                                                                          \
+    if (tag == NC_TAG(TracePacket_##name##_tag, type))                                             \
+    return scan_field(packet, found, NC_TAG(TracePacket_##name##_tag, type), at, head, end)
+
+NC_INLINE const uint8_t *scan_next(nc_packet *packet, findings *found, const uint8_t *at,
+                                   const uint8_t *end) {
+    uint64_t tag;
+    const uint8_t *head = nc_read_tag(at, end, &tag);
+    if (NC_UNLIKELY(!head))
+        return NULL;
+    USUAL(timestamp, NC_VARINT);
+    USUAL(sequence_id, NC_VARINT);
+    USUAL(trusted_uid, NC_VARINT);
+    USUAL(track_event, NC_DELIMITED);
+    USUAL(sequence_flags, NC_VARINT);
+    USUAL(trusted_pid, NC_VARINT);
+    USUAL(timestamp_clock_id, NC_VARINT);
+    return scan_field(packet, found, tag, at, head, end);
+}
+
 bool nc_scan_packet(nc_bytes body, nc_packet *packet) {
-    uint32_t has = 0, flags = 0, dropped = 0;
-    bool cleared = false;
+    findings found = {0};
     packet->body = body;
     packet->label = packet->sequence = packet->machine = packet->payload_field = 0;
     packet->timestamp = 0;
+    packet->has_legacy_event = false;
     packet->payload = nc_between(body.data, body.data);
 
-    for (nc_field field = {.end = body.data}; field.end < nc_end(body);) {
-        if (nc_read_field(field.end, nc_end(body), &field) != NC_WHOLE)
+    for (const uint8_t *at = body.data, *end = nc_end(body); at < end;)
+        if (!(at = scan_next(packet, &found, at, end)))
             return false;
-        if (!nc_is_number(&field)) {
-            has = scan_message(packet, &field, has);
-        } else if (field.number == TracePacket_timestamp_tag) {
-            has |= has & NC_HAS_TIMESTAMP ? NC_HAS_REPEATS : NC_HAS_TIMESTAMP;
-            packet->timestamp = (int64_t)field.value;
-            packet->timestamp_field = nc_whole(&field);
-        } else if (field.number == TracePacket_sequence_id_tag) {
-            has |= NC_HAS_SEQUENCE;
-            packet->sequence = (uint32_t)field.value;
-        } else if (field.number == TracePacket_sequence_flags_tag) {
-            flags = (uint32_t)field.value;
-        } else if (field.number == TracePacket_timestamp_clock_id_tag) {
-            has |= has & NC_HAS_LABEL ? NC_HAS_REPEATS : NC_HAS_LABEL;
-            packet->label = (uint32_t)field.value;
-            packet->label_field = nc_whole(&field);
-        } else if (field.number == TracePacket_incremental_state_cleared_tag) {
-            cleared = field.value != 0;
-        } else if (field.number == TracePacket_previous_packet_dropped_tag) {
-            dropped = (uint32_t)field.value;
-        } else if (field.number == TracePacket_machine_id_tag) {
-            packet->machine = (uint32_t)field.value;
-        }
-    }
-    if (has & NC_HAS(NC_TRACK_EVENT))
-        has |= scan_legacy_times(packet);
-    has |= cleared || flags & NC_FLAG_CLEARED ? NC_HAS_CLEAR : dropped ? NC_HAS_LOSS : 0;
-    packet->has = has | (flags & NC_FLAG_NEEDS_STATE ? NC_NEEDS_STATE : 0);
+    if (found.has & NC_HAS(NC_TRACK_EVENT))
+        found.has |= scan_legacy_times(packet);
+    found.has |= found.is_cleared || found.flags & NC_FLAG_CLEARED ? NC_HAS_CLEAR
+                 : found.has_dropped                               ? NC_HAS_LOSS
+                                                                   : 0;
+    packet->has = found.has | (found.flags & NC_FLAG_NEEDS_STATE ? NC_NEEDS_STATE : 0);
     return true;
 }

@@ -55,10 +55,11 @@ typedef struct {
     int64_t timestamp;
     uint32_t payload_field; /* 0 if there is none. A track event wins, else the first. */
     nc_bytes payload;
+    bool has_legacy_event; /* In its track event. */
 
     /* Each of the rest is set only if its bit is in `has`. */
     int64_t legacy_delta_us, legacy_absolute_us;
-    nc_bytes timestamp_field, label_field;
+    nc_bytes timestamp_field, label_field, sequence_field;
     nc_bytes part[NC_PARTS];
 } nc_packet;
 

@@ -11,8 +11,7 @@ nc_timeline *nc_timeline_new(nc_arena *arena, const normclock_options *options,
     timeline->options = options;
     timeline->places = places;
     timeline->trace_clock = NC_BOOTTIME;
-    timeline->default_clock = NC_NONE;
-    (void)NC_ENTRY(arena, timeline->machines, 0, 0);
+    NC_ENTRY(arena, timeline->machines, 0, 0)->unlabelled_clock = NC_NONE;
     nc_clocks_init(&timeline->links.clocks, arena, options->limits.snapshots,
                    nc_clock_on(NC_HOST, 0, nc_output_clock(timeline)));
     for (size_t i = 0; i < options->assumption_count; i++) {
@@ -136,10 +135,10 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
         return;
     if (chooses)
         set_trace_clock(timeline, named);
-    uint32_t *default_clock = &timeline->machines.at[entry->machine].default_clock;
-    if (*default_clock != named)
-        timeline->default_clock = NC_NONE;
-    *default_clock = named;
+    nc_machine *machine = &timeline->machines.at[entry->machine];
+    if (machine->default_clock != named)
+        machine->unlabelled_clock = NC_NONE;
+    machine->default_clock = named;
 }
 
 static void choose_clock(nc_timeline *timeline, nc_entry *entry, const nc_sequence *sequence) {

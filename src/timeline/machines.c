@@ -11,7 +11,7 @@ uint32_t nc_machine_index(nc_timeline *timeline, uint32_t id) {
     if (timeline->machines.count > MAX_MACHINES)
         nc_fail_limit(timeline->faults, MAX_MACHINES, "machines");
     if (machine->id == 0)
-        *machine = (nc_machine){.id = id, .default_clock = NC_NONE};
+        *machine = (nc_machine){.id = id, .default_clock = NC_NONE, .unlabelled_clock = NC_NONE};
     return timeline->machines.latest;
 }
 

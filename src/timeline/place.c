@@ -118,12 +118,17 @@ static bool must_wait_for_machine(nc_timeline *timeline, const nc_entry *entry) 
 static void remember_clock(nc_timeline *timeline, const nc_entry *entry, uint32_t clock) {
     nc_sequence *sequence = &timeline->sequences.at[entry->sequence];
     const nc_packet *packet = &entry->frame.packet;
-    if (packet->has & (NC_IS_CONTROL | NC_HAS(NC_CHROME_LEGACY)) || packet->label ||
-        entry->machine != NC_HOST || entry->ordinal != timeline->packets)
+    nc_machine *machine = &timeline->machines.at[entry->machine];
+    if (packet->has & (NC_IS_CONTROL | NC_HAS(NC_CHROME_LEGACY)) ||
+        entry->ordinal != timeline->packets)
+        return;
+    machine->is_routine |= entry->has_stamp && !(packet->has & NC_HAS_LEGACY_TIME) &&
+                           !entry->bundle.has_times && machine->is_tied && timeline->is_frozen;
+    if (packet->label || !(entry->machine == NC_HOST || machine->is_routine))
         return;
     sequence->unlabelled_clock = entry->follows_default ? NC_DEFAULT_CLOCK : clock;
     if (entry->follows_default)
-        timeline->default_clock = clock;
+        machine->unlabelled_clock = clock;
 }
 
 static bool place_timestamp(nc_timeline *timeline, nc_entry *entry) {

@@ -7,7 +7,7 @@ static nc_place_node *child_for(nc_arena *arena, nc_place_node *node, uint32_t f
     if (!*link) {
         *link = NC_NEW(arena, nc_place_node);
         (*link)->field = field;
-        node->child_bits |= UINT64_C(1) << (field % 64);
+        node->child_bits[field >= 64] |= UINT64_C(1) << (field % 64);
     }
     return *link;
 }

@@ -44,7 +44,8 @@ typedef struct {
 /* All places as a tree, for walking beside a packet. */
 typedef struct nc_place_node {
     uint32_t field;
-    uint64_t child_bits; /* Bit (field % 64) of each child, to dismiss most fields at once. */
+    /* Bit (field % 64) of each child, to dismiss most fields at once. The second is from 64 on. */
+    uint64_t child_bits[2];
     struct nc_place_node *child, *sibling;
     const nc_place *place; /* NULL for a message on the way to one. */
 } nc_place_node;
@@ -52,7 +53,7 @@ typedef struct nc_place_node {
 void nc_add_place(nc_arena *arena, nc_place_node *root, const nc_place *place);
 
 NC_INLINE const nc_place_node *nc_place_child(const nc_place_node *node, uint32_t field) {
-    if (!(node->child_bits >> (field % 64) & 1))
+    if (!(node->child_bits[field >= 64] >> (field % 64) & 1))
         return NULL;
     for (node = node->child; node && node->field != field;)
         node = node->sibling;

@@ -1,13 +1,13 @@
 /* The hot loop, compiled once for every CPU and once for AVX2 with BMI2.
  *
  * It is two short loops, one that matches and one that places, because a processor overlaps more
- * packets that way. No branch depends on a packet unless it ends the run or changes its sequence.
+ * packets that way. A usual packet decides no branch unless it changes lanes.
  * Whatever is unusual ends the run, and is left to nc_timeline_admit() with nothing changed. */
 #pragma once
 
-#include "timeline/shapes.h"
+#include "timeline/plain.h"
 
-enum { PROMOTION_INTERVAL = 8 };
+enum { PROMOTION_INTERVAL = 8, FEW_OPENINGS = 4, CACHED_SEQUENCES = 2048 };
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -18,7 +18,7 @@ NC_INLINE __m256i difference(const nc_shape *shape, size_t at, const uint8_t *by
     return _mm256_xor_si256(masked, _mm256_loadu_si256((const void *)(shape->expected + at)));
 }
 
-NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
+NC_INLINE bool matches_mask(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
     __m256i any = _mm256_or_si256(difference(shape, 0, frame), difference(shape, 32, frame + 32));
     any = _mm256_or_si256(any, difference(shape, NC_SHAPE_HEAD, tail));
     return _mm256_testz_si256(any, any);
@@ -27,7 +27,8 @@ NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, const uint8_
 /* A hash of the frame's size and of where its first varints end. */
 NC_INLINE size_t outline(const uint8_t *frame, size_t size) {
     uint32_t ends = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const void *)frame));
-    return (size_t)_mm_crc32_u64(size, (uint64_t)_bzhi_u32(ends, (unsigned)size) << 16) %
+    return (_bzhi_u32(ends, (unsigned)size) * 0x9e3779b1U / (UINT32_MAX / NC_SHAPE_BUCKETS + 1) +
+            size) %
            NC_SHAPE_BUCKETS;
 }
 #else
@@ -39,7 +40,7 @@ NC_INLINE vector load_vector(const uint8_t *bytes) {
     return loaded;
 }
 
-NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
+NC_INLINE bool matches_mask(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
     vector any = {0, 0};
 #pragma GCC unroll 6
     for (size_t at = 0; at < NC_SHAPE_BYTES; at += sizeof any) {
@@ -69,110 +70,144 @@ NC_INLINE size_t frame_size(const uint8_t *frame) {
     return (first & 0x7f) + ((size_t)(frame[2] & 0x7f) << 7) + (frame[2] < 0x80 ? 3 : 5);
 }
 
-NC_INLINE uint32_t clock_for(nc_timeline *timeline, nc_sequence *sequence, uint32_t label) {
-    if (!label)
-        return sequence->unlabelled_clock == NC_DEFAULT_CLOCK ? timeline->default_clock
-                                                              : sequence->unlabelled_clock;
-    if (NC_UNLIKELY(label != sequence->last_label)) {
-        uint32_t clock =
-            nc_clocks_find(&timeline->links.clocks, nc_clock_on(NC_HOST, sequence->id, label));
-        if (clock == NC_NONE || !timeline->is_frozen)
-            return NC_NONE;
-        sequence->last_label = label;
-        sequence->labelled_clock = clock;
-    }
-    return sequence->labelled_clock;
+NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, size_t size) {
+    if (NC_LIKELY(size <= NC_SHAPE_BYTES))
+        return matches_mask(shape, frame, frame + NC_SHAPE_HEAD);
+    /* The mask proves the size, so the probes are inside the frame. */
+    if (!matches_mask(shape, frame, frame + size - NC_SHAPE_TAIL))
+        return false;
+    const nc_probe *probe = (const void *)(shape + 1);
+    uint64_t any = 0;
+    for (const nc_probe *end = probe + shape->probe_count; probe < end; probe++)
+        any |= (nc_load64(frame + probe->at) & probe->mask) ^ probe->expected;
+    return any == 0;
 }
 
-/* Fills in the frames and shapes of as many packets as match one. */
-NC_INLINE nc_plain *match_shapes(nc_shapes *shapes, nc_bytes bytes, nc_plain *plain, size_t most) {
-    const nc_shape *const all = shapes->all;
-    const uint8_t *frame = bytes.data;
-    size_t left = bytes.size - NC_OVERREACH, size;
-    for (const nc_plain *end = plain + most; plain < end && (size = frame_size(frame)) <= left;
-         plain++) {
-        __builtin_prefetch(frame + NC_PREFETCH_DISTANCE);
-        uint16_t *bucket = shapes->buckets[outline(frame, size)];
-        const uint8_t *tail = frame + NC_MAX(size, NC_SHAPE_BYTES) - NC_SHAPE_TAIL;
-        const nc_shape *shape = &all[bucket[0]];
-        if (NC_UNLIKELY(!matches(shape, frame, tail))) {
-            shape = &all[bucket[1]];
-            if (!matches(shape, frame, tail)) {
-                shapes->missed = bucket;
-                break;
-            }
-            /* The commoner of the two drifts to the front, where it costs no wrong guess. */
-            if (++shapes->second_hits % PROMOTION_INTERVAL == 0) {
-                bucket[1] = bucket[0];
-                bucket[0] = (uint16_t)(shape - all);
-            }
-        }
+NC_INLINE const nc_shape *shape_at(const uint8_t *store, size_t line) {
+    return (const void *)(store + line * NC_CACHE_LINE);
+}
+
+/* For a frame that is not its bucket's first shape. NULL if the run must end before it. */
+NC_INLINE const nc_shape *guess_again(nc_shapes *shapes, const nc_timeline *timeline,
+                                      const uint8_t *frame, size_t size, uint16_t *bucket) {
+    const uint16_t second = bucket[1];
+    const nc_shape *shape = shape_at(shapes->store, second);
+    if (!matches(shape, frame, size))
+        return nc_shape_of_stranger(shapes, timeline, (nc_bytes){frame, size}, bucket);
+    /* The commoner of the two drifts to the front, where it costs no wrong guess. */
+    if (++shapes->second_hits % PROMOTION_INTERVAL == 0) {
+        bucket[1] = bucket[0];
+        bucket[0] = second;
+    }
+    return shape;
+}
+
+/* Fills in the frames and shapes of as many packets as are plain. */
+NC_NOINLINE static nc_plain *match_shapes(nc_shapes *shapes, const nc_timeline *timeline,
+                                          nc_bytes bytes, nc_plain *plain) {
+    const uint8_t *const store = shapes->store, *frame = bytes.data;
+    const nc_plain *const end = plain + shapes->reach;
+    for (size_t size, left = bytes.size; plain < end && (size = frame_size(frame)) <= left;
+         plain++, frame += size, left -= size) {
+        const size_t bucket = outline(frame, size);
+        const nc_shape *shape = shape_at(store, shapes->buckets[bucket][0]);
+        if (NC_UNLIKELY(!matches(shape, frame, size)) &&
+            !(shape = guess_again(shapes, timeline, frame, size, shapes->buckets[bucket])))
+            break;
         plain->frame = frame;
         plain->shape = shape;
-        frame += size;
-        left -= size;
     }
     return plain;
 }
 
-NC_INLINE uint64_t context_of(const nc_plain *plain) {
-    const nc_shape *shape = plain->shape;
-    return shape->context ^
-           nc_extract(nc_load64(plain->frame + shape->sequence.at), shape->sequence.bits);
+NC_INLINE uint64_t key_of(const nc_plain *plain) {
+    return plain->shape->lane_key + nc_sequence_id_of(plain);
 }
 
-/* Places packets for as long as they share a sequence and a label, and so a clock. */
-NC_INLINE nc_plain *place_alike(nc_timeline *timeline, nc_plain *plain, const nc_plain *end,
-                                int64_t shift) {
-    const uint64_t context = context_of(plain);
-    uint32_t sequence = nc_map_find(&timeline->sequences.keys, (uint32_t)context, NC_HOST);
-    if (sequence == NC_NONE || (uint32_t)context == 0)
-        return plain;
-    uint32_t index = clock_for(timeline, &timeline->sequences.at[sequence], plain->shape->label);
-    if (index == NC_NONE)
-        return plain;
-    nc_cached_path *cached = nc_cached_path_of(&timeline->links.clocks, index);
-    if (!cached)
-        return plain;
-    nc_cached_path path = *cached;
-    const bool is_valid = timeline->sequences.at[sequence].is_valid;
+/* Takes the filter's packets that get no time, for as long as they are in this lane. */
+NC_INLINE nc_plain *pass_in_lane(nc_timeline *timeline, const nc_lane *lane, nc_plain *plain,
+                                 const nc_plain *end) {
+    const nc_plain *const first = plain;
+    const uint32_t has = plain->shape->context.has;
+    const bool is_lost = has & NC_HAS_TIMESTAMP;
     do {
-        int64_t ns;
-        if ((NC_UNLIKELY(!is_valid) && plain->shape->needs_state) ||
-            NC_UNLIKELY(!nc_path_covers(
-                &path, (int64_t)nc_slot_value(&plain->shape->timestamp, plain->frame), &ns)))
+        plain->time = is_lost && !(has & NC_HAS_LABEL) ? NC_GAINS_LABEL : NC_STAYS_AS_IT_IS;
+        plain->clock = lane->clock;
+    } while (++plain < end && key_of(plain) == lane->key);
+    const uint64_t count = (uint64_t)(plain - first), lost = is_lost ? count : 0;
+    timeline->placed -= count;
+    timeline->lost += lost;
+    timeline->faults->causes[NC_LOST_PACKETS].notice.count += lost;
+    return plain;
+}
+
+/* Places packets for as long as they are in this lane, and its path covers them. */
+NC_INLINE nc_plain *place_in_lane(const nc_lane *lane, nc_plain *plain, const nc_plain *end,
+                                  int64_t shift) {
+    const nc_lane own = *lane;
+    nc_cached_path *const cached = own.path, path = *cached;
+    do {
+        int64_t ns, value = (int64_t)nc_slot_value(&plain->shape->timestamp, plain->frame);
+        if (NC_UNLIKELY(!nc_path_covers(&path, value, &ns)))
             break;
         int64_t time = nc_path_time(&path, ns);
         if (shift && (time = nc_add_wrapping(time, time ? shift : 0)) < 0)
             break;
         nc_path_advance(&path, ns);
         plain->time = time;
-        plain->sequence = sequence;
-        plain->clock = index;
-    } while (++plain < end && NC_LIKELY(context_of(plain) == context));
+        plain->sequence = own.sequence;
+        plain->clock = own.clock;
+    } while (++plain < end && NC_LIKELY(key_of(plain) == own.key));
     nc_path_update(cached, &path);
     return plain;
 }
 
-NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
+/* Goes on for as long as the packets' lanes are open. It calls nothing, to keep its registers. */
+NC_NOINLINE static nc_plain *place_in_lanes(const nc_shapes *shapes, nc_timeline *timeline,
+                                            nc_plain *plain, const nc_plain *end) {
     const int64_t shift = timeline->options->shift_ns;
-    nc_plain *plain = run->packets, *end = plain;
-    shapes->missed = NULL;
-    if (bytes.size > NC_OVERREACH)
-        end = match_shapes(shapes, bytes, plain, shapes->reach);
     for (const nc_plain *before = NULL; plain < end && plain != before;) {
-        before = plain;
-        plain =
-            shift ? place_alike(timeline, plain, end, shift) : place_alike(timeline, plain, end, 0);
+        const uint64_t key = key_of(before = plain);
+        const nc_lane *lane = &shapes->lanes[key % NC_LANES];
+        if (NC_UNLIKELY(lane->key != key || lane->generation != shapes->generation))
+            break;
+        plain = !lane->path ? pass_in_lane(timeline, lane, plain, end)
+                : shift     ? place_in_lane(lane, plain, end, shift)
+                            : place_in_lane(lane, plain, end, 0);
     }
-    run->count = (size_t)(plain - run->packets);
-    run->size = run->count ? (size_t)(plain[-1].frame - bytes.data) + plain[-1].shape->size : 0;
-    run->is_full = run->count == shapes->reach;
-    /* What was matched but could not be placed is wasted, so the next run looks less far. */
-    shapes->reach = plain < end ? run->count + 1 : NC_MIN(2 * shapes->reach, NC_RUN_LENGTH);
-    shapes->missed = plain < end ? NULL : shapes->missed;
-    shapes->credit = NC_MIN(shapes->credit + (uint32_t)run->count, 1U << 16);
+    return plain;
+}
+
+NC_INLINE nc_plain *place(nc_shapes *shapes, nc_timeline *timeline, nc_plain *plain,
+                          const nc_plain *end) {
+    unsigned openings = 0;
+    for (const nc_plain *opened = NULL;; opened = plain) {
+        if (++openings == FEW_OPENINGS && timeline->sequences.count > CACHED_SEQUENCES)
+            nc_prefetch_lanes(timeline, plain, end);
+        plain = place_in_lanes(shapes, timeline, plain, end);
+        if (plain == end || plain == opened ||
+            !nc_open_lane(shapes, timeline, key_of(plain), plain))
+            return plain;
+    }
+}
+
+NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
+    nc_plain *const first = run->packets;
+    run->count = 0;
+    if (bytes.size <= NC_OVERREACH)
+        return;
+    bytes.size = NC_MIN(bytes.size - NC_OVERREACH, NC_RUN_BYTES);
+    nc_prepare_run(shapes, timeline);
+    const nc_plain *found = match_shapes(shapes, timeline, bytes, first);
+    const nc_plain *end = place(shapes, timeline, first, found);
+    run->count = (size_t)(end - first);
+    run->size = run->count ? (size_t)(end[-1].frame - bytes.data) + end[-1].shape->size : 0;
+    run->is_full = run->count == shapes->reach || shapes->sketch_count == NC_MAX_SKETCHES;
     run->first_ordinal = timeline->packets + 1;
-    timeline->packets += run->count;
+    /* What was found but could not be placed is wasted, so the next run looks less far. */
+    shapes->reach = end < found ? run->count + 1 : NC_MIN(2 * shapes->reach, NC_RUN_LENGTH);
+    shapes->empty_runs = run->count ? 0 : shapes->empty_runs + 1;
+    shapes->credit += (uint32_t)run->count;
+    shapes->taken = timeline->packets += run->count;
     timeline->placed += run->count;
 }

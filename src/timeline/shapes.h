@@ -2,54 +2,48 @@
  *
  * A packet is plain if its timestamp is all that it says about time. Its shape is its tags, its
  * lengths and the widths of its numbers. A trace has a few hundred, and one masked comparison
- * proves that a packet has a known one, where a scan would take a mispredicted branch or two. */
+ * proves that a packet has a known one, where a scan would take a mispredicted branch or two. Any
+ * other is scanned, and stays in its run with a sketch: a shape that serves that packet alone. */
 #pragma once
 
+#include "timeline/event_shape.h"
 #include "timeline/timeline.h"
 
-/* A shape covers the head of a frame and its tail, which are all of it up to NC_SHAPE_BYTES. */
+/* A shape's mask covers the head of a frame and its tail, which are all of it up to
+ * NC_SHAPE_BYTES. Any fields that begin between the two are covered by probes. */
 enum { NC_SHAPE_HEAD = 64, NC_SHAPE_TAIL = 32, NC_SHAPE_BYTES = NC_SHAPE_HEAD + NC_SHAPE_TAIL };
 
 /* The hot loops load and copy whole vectors, up to this far past a frame. */
 enum { NC_OVERREACH = 128 };
 
-/* A varint at a fixed place in the frame. */
+/* With a sequence's id, this decides how a packet is placed. */
 typedef struct {
-    uint64_t bits; /* Its value's bits among its first eight bytes; 0 if the field is absent. */
-    uint16_t at;
-    uint8_t size;
-} nc_slot;
+    uint32_t label;
+    uint32_t machine; /* An index. */
+    uint32_t has;     /* Only NC_HAS_TIMESTAMP, NC_HAS_LABEL and NC_NEEDS_STATE. */
+} nc_context;
 
+/* One masked comparison of a word. A shape's probes follow it in memory. */
 typedef struct {
-    uint16_t at, size;
-} nc_stretch;
-
-enum { NC_SHAPE_COUNTERS = 2 };
-
-enum { NC_TYPE_BEGIN = 1, NC_TYPE_END, NC_TYPE_INSTANT, NC_TYPE_COUNTER, NC_TYPE_STATE };
-
-/* Where a track event's fields are, if it `is_simple`: a begin, an end or an instant with at most
- * one category that is not interned, and no other fields that matter. */
-typedef struct {
-    bool is_simple, has_annotations, has_flows, has_duration;
-    bool is_all_interned; /* It is simple, with no text of its own and one category at most. */
-    bool is_simple_counter, has_real_value; /* It has a track and a value, and no name. */
-    uint8_t type, counter_count;
-    nc_stretch name, category; /* At 0 if they are absent. */
-    nc_stretch category_iids;  /* From the first field to the last, if there are several. */
-    nc_slot name_iid, category_iid, track, counters[NC_SHAPE_COUNTERS];
-    nc_slot value;
-} nc_event_shape;
+    uint64_t mask, expected;
+    size_t at;
+} nc_probe;
 
 typedef struct {
     _Alignas(NC_CACHE_LINE) uint8_t mask[NC_SHAPE_BYTES];
     uint8_t expected[NC_SHAPE_BYTES];
+
+    /* All that the filter needs is in one cache line. */
     nc_slot timestamp, sequence;
-    uint64_t context;   /* The label, above the 32 bits of a sequence's id. */
+    uint64_t lane_key;  /* A number for the context, above the 32 bits of a sequence's id. */
     uint16_t size;      /* Of the frame. */
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
-    nc_stretch kept[3]; /* Up to the timestamp's value, after it, and after a label further on. */
-    bool needs_state;
+    /* What is kept: `lead` ends at a label before the timestamp, `rest` follows one after it. */
+    nc_stretch lead, before, after, rest;
+    bool is_short; /* It keeps only a word `before`, and NC_SHAPE_BYTES `after`, or less. */
+    uint8_t probe_count;
+
+    nc_context context;
     bool is_bare_event; /* A track event, with no interned data beside it. */
     uint32_t label, payload_field;
     nc_stretch payload;
@@ -64,9 +58,14 @@ typedef struct {
     uint32_t sequence, clock; /* Indexes. */
 } nc_plain;
 
-enum { NC_RUN_LENGTH = 256 };
+/* In the plain filter's runs, these stand for the time of a packet that has none or is lost. It
+ * stays as it is, or gains its `clock` as a label. */
+enum { NC_STAYS_AS_IT_IS = -1, NC_GAINS_LABEL = -2 };
 
-/* Consecutive plain packets, all the host's. */
+enum { NC_RUN_LENGTH = 256, NC_RUN_BYTES = 128 * 1024 };
+
+/* Consecutive plain packets. But for the plain filter, they are all placed, and all the host's.
+ * Their shapes may change once the run has been handed on. */
 typedef struct {
     uint64_t first_ordinal;
     size_t count;
@@ -75,29 +74,41 @@ typedef struct {
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
 
-enum { NC_SHAPE_BUCKETS = 4096, NC_MAX_SHAPES = 2048 };
+/* What the packets of one sequence and context need. It holds until a packet takes the slow way. */
+typedef struct {
+    uint64_t key; /* The sum of the id and the `lane_key`. */
+    uint64_t generation;
+    nc_cached_path *path; /* NULL if they get no time. */
+    uint32_t sequence, clock;
+} nc_lane;
+
+enum { NC_SHAPE_BUCKETS = 16384, NC_MAX_SKETCHES = 64, NC_LANES = 512 };
 
 typedef struct nc_shapes nc_shapes;
 
-/* Places packets from the start of `bytes` for as long as their shapes are known. */
+/* Places packets from the start of `bytes` for as long as they are plain. */
 typedef void nc_run_taker(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run);
 nc_run_taker nc_take_run_portable, nc_take_run_avx2;
 
 struct nc_shapes {
     nc_run_taker *take_run;
-    uint16_t buckets[NC_SHAPE_BUCKETS][2]; /* Shape 0 matches nothing. */
-    uint16_t *missed;        /* The bucket of the packet that ended the last run, or NULL. */
-    uint32_t newest, credit; /* Learning costs credit, which matches earn. */
+    uint8_t *store;  /* Learned shapes, one after another. The first matches nothing. */
+    uint32_t used;   /* In cache lines. */
+    uint32_t credit; /* Learning costs credit, which matches earn. */
     uint32_t misses, second_hits;
-    size_t reach; /* How many packets the next run may have. */
-    bool describes_events;
-    nc_shape *all;
+    uint32_t empty_runs; /* In a row. */
+    uint64_t generation; /* Of the lanes. */
+    size_t reach;        /* How many packets the next run may have. */
+    uint64_t taken;      /* The timeline's count of packets at the end of the last run. */
+    bool describes_events, only_filters, minds_phase;
+    nc_shape *sketches; /* Of this run's packets that matched no shape. */
+    uint32_t sketch_count;
+    nc_map contexts; /* Numbers them. */
+    nc_lane lanes[NC_LANES];
+    uint16_t buckets[NC_SHAPE_BUCKETS][2]; /* Where shapes are in the store, in cache lines. */
 };
 
-nc_shapes *nc_shapes_new(nc_arena *arena, bool portable, bool describes_events);
-
-/* Learns the shape of the packet that ended the last run, if it is plain. */
-void nc_shapes_learn(nc_shapes *shapes, const nc_timeline *timeline, const nc_entry *entry);
+nc_shapes *nc_shapes_new(nc_arena *arena, const normclock_options *options, bool describes_events);
 
 /* The same packet as the slow way would have given it. */
 void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t index,
@@ -105,15 +116,3 @@ void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t in
 
 /* Legacy events of this phase hold times inside JSON text. */
 bool nc_is_v8_profile(nc_bytes track_event);
-
-NC_INLINE uint64_t nc_slot_value(const nc_slot *slot, const uint8_t *frame) {
-    const uint8_t *at = frame + slot->at;
-    uint64_t value = nc_extract(nc_load64(at), slot->bits);
-    if (NC_UNLIKELY(slot->size > 8))
-        value |= (uint64_t)(at[8] & 0x7f) << 56 | (uint64_t)(slot->size > 9 ? at[9] : 0) << 63;
-    return value;
-}
-
-NC_INLINE nc_bytes nc_stretch_of(nc_stretch stretch, const uint8_t *frame) {
-    return (nc_bytes){frame + stretch.at, stretch.size};
-}

@@ -31,6 +31,8 @@ typedef struct {
     uint32_t default_clock; /* 0 until a snapshot sets one. */
     bool is_settled;        /* The look ahead for its sync is over. */
     bool is_tied;
+    bool is_routine; /* One of its packets has been placed, and the next need nothing more. */
+    uint32_t unlabelled_clock; /* The index of its default clock, for the hot loop, or NC_NONE. */
 } nc_machine;
 
 typedef struct {
@@ -53,8 +55,7 @@ typedef struct {
 
     uint32_t trace_clock; /* The trace processor's choice so far. */
     bool is_named, is_frozen;
-    bool is_relied_on;      /* A time has been placed on the belief that it will not change. */
-    uint32_t default_clock; /* The index of the host's, for the hot loop, or NC_NONE. */
+    bool is_relied_on; /* A time has been placed on the belief that it will not change. */
 
     nc_links links;
     nc_links *future; /* The same, with what a look ahead has found; NULL before the first. */

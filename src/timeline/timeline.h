@@ -56,6 +56,11 @@ NC_INLINE bool nc_is_trace_clock_final(const nc_timeline *timeline) {
     return timeline->is_frozen;
 }
 
+/* Whether a conversion on this machine has nothing left to settle. */
+NC_INLINE bool nc_has_converted(const nc_timeline *timeline, uint32_t machine) {
+    return timeline->is_frozen && nc_has_guess(&timeline->links, machine);
+}
+
 /* Says that an entry is about to be placed although it is unsure. */
 NC_INLINE void nc_rely_on_trace_clock(nc_timeline *timeline) {
     timeline->is_relied_on = true;

@@ -23,18 +23,22 @@ NC_INLINE nc_parse nc_varint_failure(const uint8_t *at, const uint8_t *end) {
     return end - at < NC_VARINT_MAX ? NC_PARTIAL : NC_MALFORMED;
 }
 
-/* Reads all of a field but the contents of a delimited one, at which `field->end` is left. */
-NC_INLINE nc_parse nc_read_head(const uint8_t *at, const uint8_t *end, nc_field *field) {
-    uint64_t tag;
-    field->start = at;
+/* Returns the byte after the tag, or NULL. */
+NC_INLINE const uint8_t *nc_read_tag(const uint8_t *at, const uint8_t *end, uint64_t *tag) {
     if (NC_LIKELY(at < end && at[0] < 0x80)) {
-        tag = *at++;
-    } else if (end - at >= 2 && at[1] < 0x80) {
-        tag = (at[0] & 0x7fU) | (unsigned)at[1] << 7;
-        at += 2;
-    } else if (!(at = nc_read_varint(at, end, &tag))) {
-        return nc_varint_failure(field->start, end);
+        *tag = *at;
+        return at + 1;
     }
+    if (NC_LIKELY(end - at >= 2 && at[1] < 0x80)) {
+        *tag = (at[0] & 0x7fU) | (unsigned)at[1] << 7;
+        return at + 2;
+    }
+    return nc_read_varint(at, end, tag);
+}
+
+/* The rest of nc_read_head(), from just after the tag. */
+NC_INLINE nc_parse nc_read_value(uint64_t tag, const uint8_t *at, const uint8_t *end,
+                                 nc_field *field) {
     field->number = (uint32_t)(tag >> 3);
     field->type = tag & 7;
     field->head = at;
@@ -57,14 +61,46 @@ NC_INLINE nc_parse nc_read_head(const uint8_t *at, const uint8_t *end, nc_field 
     return NC_WHOLE;
 }
 
-NC_INLINE nc_parse nc_read_field(const uint8_t *at, const uint8_t *end, nc_field *field) {
-    nc_parse parse = nc_read_head(at, end, field);
+/* Reads all of a field but the contents of a delimited one, at which `field->end` is left. */
+NC_INLINE nc_parse nc_read_head(const uint8_t *at, const uint8_t *end, nc_field *field) {
+    uint64_t tag;
+    field->start = at;
+    const uint8_t *head = nc_read_tag(at, end, &tag);
+    return head ? nc_read_value(tag, head, end, field) : nc_varint_failure(at, end);
+}
+
+/* Completes a field whose head has been read with this result. */
+NC_INLINE nc_parse nc_read_contents(nc_parse parse, const uint8_t *end, nc_field *field) {
     if (parse != NC_WHOLE || field->type != NC_DELIMITED)
         return parse;
     if (NC_UNLIKELY(field->value > (uint64_t)(end - field->end)))
         return NC_PARTIAL;
     field->end += field->value;
     return NC_WHOLE;
+}
+
+NC_INLINE nc_parse nc_read_field(const uint8_t *at, const uint8_t *end, nc_field *field) {
+    return nc_read_contents(nc_read_head(at, end, field), end, field);
+}
+
+NC_INLINE const uint8_t *nc_skip_varint(const uint8_t *at, const uint8_t *end) {
+    uint64_t value;
+    return nc_read_varint(at, end, &value);
+}
+
+/* The same for a caller that wants only the end of a field, from just after its tag. NULL if the
+ * field is not whole. */
+NC_INLINE const uint8_t *nc_skip_value(uint64_t tag, const uint8_t *at, const uint8_t *end) {
+    uint64_t size = tag & 4 ? sizeof(uint32_t) : sizeof(uint64_t);
+    if (NC_UNLIKELY((uint32_t)(tag >> 3) == 0))
+        return NULL;
+    if ((tag & 7) == NC_VARINT)
+        return nc_skip_varint(at, end);
+    if (NC_LIKELY((tag & 7) == NC_DELIMITED))
+        at = nc_read_length(at, end, &size);
+    else if ((tag & 3) != 1)
+        return NULL;
+    return NC_LIKELY(at && size <= (uint64_t)(end - at)) ? at + size : NULL;
 }
 
 NC_INLINE bool nc_next_field(nc_field *field, const uint8_t *end) {

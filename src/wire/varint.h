@@ -66,6 +66,19 @@ NC_INLINE const uint8_t *nc_read_varint(const uint8_t *at, const uint8_t *end, u
     return NULL;
 }
 
+/* The same for a length, which Perfetto's own writer pads to four bytes. */
+NC_INLINE const uint8_t *nc_read_length(const uint8_t *at, const uint8_t *end, uint64_t *value) {
+    if (NC_LIKELY(end - at >= 4)) {
+        const uint32_t word =
+            at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+        if ((word & 0xffff8080) == 0x00808080) {
+            *value = (word & 0x7f) | (word >> 1 & 0x3f80);
+            return at + 4;
+        }
+    }
+    return nc_read_varint(at, end, value);
+}
+
 NC_INLINE unsigned nc_varint_size(uint64_t value) {
     return (unsigned)(640 - 9 * __builtin_clzll(value | 1)) / 64;
 }
@@ -97,4 +110,9 @@ NC_INLINE void nc_write_padded(uint8_t *at, uint64_t value, size_t size) {
     for (; size > 1; size--, value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at = (uint8_t)value;
+}
+
+/* Whether a varint's value can change by this much with only its first byte changing. */
+NC_INLINE bool nc_grows_in_place(uint8_t first, ptrdiff_t growth) {
+    return (size_t)((first & 0x7f) + growth) < 0x80;
 }
