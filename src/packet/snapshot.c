@@ -23,6 +23,22 @@ static bool decode_as_varints(nc_bytes bytes, ClockReading *reading) {
     return decode_message(nc_between(varints, at), reading) && reading->clock_id != 0;
 }
 
+/* What every producer writes: varints with tags of one byte. nanopb takes ten times as long. */
+NC_INLINE bool decode_usual(nc_bytes bytes, ClockReading *reading) {
+    uint64_t values[ClockReading_unit_multiplier_ns_tag + 1] = {0};
+    for (const uint8_t *at = bytes.data, *end = nc_end(bytes); at < end;) {
+        unsigned number = *at >> 3;
+        if (*at != NC_TAG(number, NC_VARINT) || number == 0 || number >= NC_COUNT(values) ||
+            !(at = nc_read_varint(at + 1, end, &values[number])))
+            return false;
+    }
+    *reading = (ClockReading){.clock_id = values[ClockReading_clock_id_tag],
+                              .timestamp = values[ClockReading_timestamp_tag],
+                              .is_incremental = values[ClockReading_is_incremental_tag],
+                              .unit_multiplier_ns = values[ClockReading_unit_multiplier_ns_tag]};
+    return reading->clock_id != 0;
+}
+
 bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot) {
     const uint8_t *parsed = bytes.data;
     snapshot->primary = 0;
@@ -34,7 +50,8 @@ bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot
         if (!nc_is_message(&field, ClockSnapshot_clocks_tag))
             continue;
         ClockReading reading;
-        if (!decode_message(nc_contents(&field), &reading) &&
+        if (!decode_usual(nc_contents(&field), &reading) &&
+            !decode_message(nc_contents(&field), &reading) &&
             !decode_as_varints(nc_contents(&field), &reading))
             return false;
         if (snapshot->count == NC_MAX_READINGS)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "payloads/sdk/v8_json.h"
+#include "rewrite/steady.h"
 
 /* What the fields of one message share. */
 typedef struct {
@@ -75,24 +76,35 @@ static bool is_stranded(nc_mover *mover, const nc_place *place) {
            !nc_has_path(mover->timeline, nc_clock_of_entry(entry, mover->output_clock));
 }
 
+static bool changes_clock(const nc_mover *mover, const nc_place *place) {
+    return place->clock == NC_ON_TRACE_CLOCK ||
+           (place->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle);
+}
+
+bool nc_source_of_place(const nc_mover *mover, const nc_place *place, nc_bytes message,
+                        nc_clock_key *source) {
+    uint32_t clock = clock_of(mover, place, message);
+    *source = place->clock == NC_ON_TRACE_CLOCK ? nc_trace_clock_key(mover->timeline)
+                                                : nc_clock_of_entry(mover->entry, clock);
+    return changes_clock(mover, place) || clock == mover->output_clock;
+}
+
 static fate move_ns(nc_mover *mover, const nc_place *place, nc_bytes message, int64_t *ns) {
     nc_timeline *timeline = mover->timeline;
     int64_t time = *ns;
-    nc_conversion result = NC_CONVERTED;
-    bool changes_clock = true;
+    nc_conversion result;
+    nc_clock_key source;
+    if (!nc_source_of_place(mover, place, message, &source))
+        return STAYS;
     if (place->clock == NC_ON_TRACE_CLOCK) {
-        result = nc_convert_foreseeing(timeline, nc_trace_clock_key(timeline), *ns, &time);
-    } else if (place->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle) {
-        result = nc_convert(timeline, nc_clock_of_entry(mover->entry, mover->entry->bundle.clock),
-                            *ns, &time);
-    } else if (clock_of(mover, place, message) == mover->output_clock) {
-        changes_clock = false;
+        result = nc_convert_foreseeing(timeline, source, *ns, &time);
+    } else if (changes_clock(mover, place)) {
+        result = nc_convert(timeline, source, *ns, &time);
+    } else {
         result = is_stranded(mover, place) ? NC_PATHLESS : NC_CONVERTED;
         time = place->clock == NC_ON_SYNC_HOST     ? *ns
                : place->clock == NC_ON_SYNC_CLIENT ? sync_client_to_host(mover, *ns)
                                                    : to_host(mover, *ns);
-    } else {
-        return STAYS;
     }
     if (result != NC_CONVERTED)
         return leave_unmoved(mover, place);
@@ -108,7 +120,7 @@ static fate move_ns(nc_mover *mover, const nc_place *place, nc_bytes message, in
             nc_note(mover->stage->faults, NC_REMOVED_PROCESS_START, "it would fall before zero");
         return GOES;
     }
-    if (changes_clock && time < 0 && time != *ns)
+    if (changes_clock(mover, place) && time < 0 && time != *ns)
         return leave_unmoved(mover, place);
     bool is_reading = place->kind == NC_PLACE_READING || place->kind == NC_PLACE_PAIRED_READING;
     *ns = is_reading ? nc_shift_reading(timeline, time) : nc_shift(timeline, time);
@@ -155,10 +167,7 @@ static int64_t move_delta(nc_mover *mover, const nc_place *place, siblings *othe
     if (others->list != place)
         *others = (siblings){.message = others->message, .list = place};
     int64_t time = others->sum_in = nc_add_wrapping(others->sum_in, delta);
-    if (place->clock == NC_ON_BUNDLE_CLOCK && mover->only_shifts_bundle)
-        time = nc_shift(mover->timeline, time);
-    else
-        move_time(mover, place, others->message, &time);
+    move_time(mover, place, others->message, &time);
     delta = nc_subtract_wrapping(time, others->sum_out);
     others->sum_out = time;
     return delta;
@@ -211,11 +220,13 @@ static void move_packed(nc_mover *mover, const nc_place *place, siblings *others
     const uint8_t *copied = packed.data, *start = copied;
     for (uint64_t read; nc_take_varint(&packed, &read); start = packed.data) {
         int64_t value = (int64_t)read;
-        if (move_value(mover, place, others, &value) != MOVES || value == (int64_t)read)
-            continue;
-        nc_put(mover->out, nc_between(copied, start));
-        nc_put_varint(mover->out, (uint64_t)value);
-        copied = packed.data;
+        if (move_value(mover, place, others, &value) == MOVES && value != (int64_t)read) {
+            nc_put(mover->out, nc_between(copied, start));
+            nc_put_varint(mover->out, (uint64_t)value);
+            copied = packed.data;
+        }
+        if (place->kind == NC_PLACE_DELTAS)
+            nc_skip_steady_deltas(mover, place, &packed, &others->sum_in, &others->sum_out);
     }
     mover->has_met_damage |= packed.size > 0;
     nc_put(mover->out, nc_between(copied, field->end));
@@ -241,7 +252,7 @@ static void move_v8_profile(nc_mover *mover, const nc_place *place, const nc_fie
 
 /* Only V8's annotations hold times, and the others need not even be well formed. */
 static bool is_plain_annotation(const nc_mover *mover, const nc_place_node *node) {
-    const nc_place *place = node->child ? node->child->place : NULL;
+    const nc_place *place = node->child->place;
     return place && place->kind == NC_PLACE_V8_PROFILE && !mover->is_v8_profile;
 }
 
@@ -250,47 +261,24 @@ static bool may_be_delimited(const nc_place *place) {
            place->kind == NC_PLACE_TIMES || place->kind == NC_PLACE_V8_PROFILE;
 }
 
-/* Most of an Android trace is ftrace events whose one time keeps its width when it moves. Such an
- * event needs no new length, and is copied with its neighbours. False if this is not one. */
-NC_INLINE bool move_usual_event(nc_mover *mover, const nc_place_node *node, const nc_field *field,
-                                const uint8_t **copied) {
-    nc_ftrace_event event;
-    nc_scan_ftrace_event(nc_contents(field), &event);
-    if (event.stamp_width == 0 || event.stamp_width > 8 || nc_place_child(node, event.event_field))
-        return false;
-    int64_t time = (int64_t)event.timestamp;
-    if (mover->only_shifts_bundle)
-        time = nc_shift(mover->timeline, time);
-    else if (move_time(mover, nc_place_child(node, FtraceEvent_timestamp_tag)->place, NC_NO_BYTES,
-                       &time) != MOVES)
-        return true;
-    if (time == (int64_t)event.timestamp)
-        return true;
-    if (nc_varint_size((uint64_t)time) != event.stamp_width)
-        return false;
-    const uint8_t *stamp = nc_contents(field).data + 1;
-    nc_put(mover->out, nc_between(*copied, stamp));
-    nc_put_varint(mover->out, (uint64_t)time);
-    *copied = stamp + event.stamp_width;
-    return true;
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than NC_PLACE_DEPTH. */
 void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field *parent) {
     nc_buffer *out = mover->out;
     siblings others = {.message = nc_contents(parent)};
     const uint8_t *copied = others.message.data, *parsed = copied;
-    const nc_place_node *bundle =
-        nc_place_child(mover->stage->places, TracePacket_ftrace_events_tag);
-    const nc_place_node *events =
-        bundle && node == bundle ? nc_place_child(node, FtraceBundle_event_tag) : NULL;
     nc_nest nest = nc_reopen(out, parent);
     NC_EACH_FIELD (field, nc_contents(parent)) {
         const nc_place_node *child = nc_place_child(node, field.number);
         parsed = field.end;
-        if (!child || is_plain_annotation(mover, child) ||
-            (child == events && move_usual_event(mover, child, &field, &copied)))
+        if (!child || (child->child && (mover->only_restates || is_plain_annotation(mover, child))))
             continue;
+        const uint8_t *rest = child->child ? nc_move_steady_records(mover, child, &field,
+                                                                    nc_end(others.message), &copied)
+                                           : field.start;
+        if (rest != field.start) {
+            parsed = field.end = rest;
+            continue;
+        }
         const nc_place *place = child->place;
         int64_t value = (int64_t)field.value;
         fate result = STAYS;
@@ -317,8 +305,8 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     }
     mover->has_met_damage |= parsed != nc_end(others.message);
     nc_put(out, nc_between(copied, parsed));
-    if (node == nc_place_child(mover->stage->places, TracePacket_clock_snapshot_tag) &&
-        !others.has_primary)
+    if (node->field == TracePacket_clock_snapshot_tag && !others.has_primary &&
+        node == nc_place_child(mover->stage->places, node->field))
         nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, mover->output_clock);
     nc_put(out, nc_between(parsed, nc_end(others.message)));
     nc_close(out, nest);

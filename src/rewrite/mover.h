@@ -4,6 +4,14 @@
 
 #include "rewrite/rewriter.h"
 
+/* The values of a place, from `low` up to `low + width`, that all move by `offset`. */
+typedef struct {
+    const nc_place *place;
+    int64_t low;
+    uint64_t width;
+    int64_t offset;
+} nc_steady;
+
 typedef struct {
     const nc_stage *stage;
     nc_timeline *timeline;
@@ -11,14 +19,15 @@ typedef struct {
     nc_buffer *out;
     uint32_t output_clock;
 
-    bool converts_bundle;    /* From its own clock to BOOTTIME. */
-    bool only_shifts_bundle; /* It is on the host's output clock already. */
+    bool converts_bundle; /* From its own clock to BOOTTIME. */
+    bool only_restates;   /* No time moves, so only the fields of the payloads themselves change. */
     bool removes_pair;
     bool is_v8_profile;
     bool has_failed;        /* A converted ftrace time fell before zero. */
     bool has_met_damage;    /* A message or a list did not parse to its end. */
     nc_output_sync sync;    /* Its offset is what the client's readings lose. */
     int64_t first_delta_us; /* Added to the first delta of a list of samples. */
+    nc_steady steady;
 } nc_mover;
 
 /* Whether the options or the packet's machine move anything but its timestamp. */
@@ -41,6 +50,11 @@ NC_INLINE bool nc_writes_pair(const nc_timeline *timeline, const nc_entry *entry
 
 /* Writes one of a packet's fields, which is `node` in the table. */
 void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field *field);
+
+/* The clock that a place's value is converted from, which may be the output clock. False if the
+ * value stays on its own. `message` is the one that holds it. */
+bool nc_source_of_place(const nc_mover *mover, const nc_place *place, nc_bytes message,
+                        nc_clock_key *source);
 
 /* What a reading of the output clock becomes, on the packet's machine. */
 int64_t nc_move_reading(nc_mover *mover, int64_t reading);

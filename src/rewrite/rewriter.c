@@ -80,16 +80,16 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
                       nc_buffer *out) {
     nc_timeline *timeline = rewriter->stage->timeline;
     const nc_packet *packet = &entry->frame.packet;
+    bool moves = nc_moves_payloads(rewriter->stage, entry),
+         bundle = nc_moves_bundle(timeline, entry);
     nc_mover mover = {rewriter->stage,
                       timeline,
                       entry,
                       out,
                       nc_output_clock(timeline),
-                      .only_shifts_bundle = entry->machine == NC_HOST &&
-                                            entry->bundle.clock == nc_output_clock(timeline)};
-    bool moves = nc_moves_payloads(rewriter->stage, entry),
-         bundle = nc_moves_bundle(timeline, entry);
-    mover.is_v8_profile = moves && nc_is_v8_profile(nc_part_of(packet, NC_TRACK_EVENT));
+                      .only_restates = !moves && !bundle};
+    mover.is_v8_profile =
+        moves && packet->has_legacy_event && nc_is_v8_profile(nc_part_of(packet, NC_TRACK_EVENT));
     if (moves && packet->has & NC_HAS(NC_PROTOVM))
         nc_note(rewriter->stage->faults, NC_UNMOVED_PROTOVM,
                 "a ProtoVM keeps times inside its program");
@@ -122,5 +122,6 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
         nc_note(rewriter->stage->faults, NC_UNPLACED_FTRACE, "some of its events fall before zero");
         nc_count_unplaced_bundle(timeline);
         mover.has_failed = mover.converts_bundle = false;
+        mover.steady.place = NULL;
     }
 }
