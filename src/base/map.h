@@ -17,8 +17,10 @@ typedef struct {
     uint64_t seed;
 } nc_map;
 
+#define NC_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 NC_INLINE uint64_t nc_mix(uint64_t state, uint64_t value) {
-    uint64_t mixed = (state ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = (state ^ value) * NC_GOLDEN_RATIO;
     return mixed ^ mixed >> 32;
 }
 

@@ -68,6 +68,39 @@ NC_INLINE void *nc_sorter_add(nc_sorter *sorter, int64_t key, size_t size) {
     return sorter->buffer + offset;
 }
 
+/* The end of the buffer, for a loop that adds many records and keeps track of their keys itself. */
+typedef struct {
+    uint8_t *at;
+    const uint8_t *last; /* The last place for a record. */
+    const uint8_t *buffer;
+    uint64_t *entry;
+} nc_sorter_end;
+
+/* There is room for one record at least, of up to `largest` bytes. */
+NC_INLINE nc_sorter_end nc_open_sorter(nc_sorter *sorter, size_t largest) {
+    if (NC_UNLIKELY(sorter->used + largest > sorter->usable))
+        nc_sorter_make_room(sorter, largest);
+    return (nc_sorter_end){sorter->buffer + sorter->used, sorter->buffer + sorter->usable - largest,
+                           sorter->buffer, sorter->entries.at + sorter->entries.count};
+}
+
+/* Passes the record that has been written at the end. A size of 0 means that there is none. */
+NC_INLINE void nc_advance_sorter(nc_sorter_end *end, int64_t key, size_t size) {
+    *end->entry = nc_entry_for((uint64_t)key, (size_t)(end->at - end->buffer));
+    end->entry += size != 0;
+    end->at += size;
+}
+
+/* The records must have come in order, with keys in this span. */
+NC_INLINE void nc_close_sorter(nc_sorter *sorter, nc_sorter_end end, nc_span keys) {
+    if (end.at == sorter->buffer + sorter->used)
+        return;
+    sorter->used = (size_t)(end.at - sorter->buffer);
+    sorter->entries.count = (uint32_t)(end.entry - sorter->entries.at);
+    sorter->is_disordered |= keys.first < sorter->keys.last;
+    nc_span_merge(&sorter->keys, keys);
+}
+
 /* Adds a structure that begins as nc_record_head does, with `tail` after it. */
 void nc_sorter_put(nc_sorter *sorter, const void *record, size_t size, nc_bytes tail);
 

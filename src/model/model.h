@@ -60,8 +60,9 @@ typedef struct {
     bool is_threads_own;
     bool is_threads_main; /* Its own, or one that the SDK keeps beside that. */
     bool has_lanes;
-    bool is_writing; /* Its thread is in sys_write. */
-    bool takes_name; /* From its first slice or state. */
+    bool keeps_stack; /* Even while that is empty. */
+    bool is_writing;  /* Its thread is in sys_write. */
+    bool takes_name;  /* From its first slice or state. */
 } nc_track_state;
 
 /* A counter's value, from `begin` up to `until`. */
@@ -114,6 +115,7 @@ typedef struct {
 
 typedef struct {
     uint32_t track, thread, epoch;
+    uint32_t stack; /* NC_NONE unless usual events need nothing of the track but that. */
 } nc_resolution;
 
 typedef struct nc_model nc_model;
@@ -125,7 +127,6 @@ struct nc_model {
     nc_tasks tasks;
     const nc_tasks *final; /* As they stand after the last event. */
     bool is_rehearsal;
-    bool has_dropped;        /* An event from before ftrace's start. */
     nc_recording *recording; /* The one being played. */
 
     nc_origin now; /* The event at hand, */
@@ -135,6 +136,7 @@ struct nc_model {
     NC_ARRAY(nc_resolution) resolutions; /* By address. */
     nc_indexes taped_tracks;
     NC_SET(nc_stack) stacks;
+    uint32_t kept_stacks;
     struct nc_lanes *lanes;
     struct nc_levels *levels;
     struct nc_scheduler *scheduler;

@@ -181,10 +181,8 @@ static void ring_alarms(nc_model *model, int64_t time) {
 void nc_play_record(nc_model *model, const nc_recorded *record) {
     nc_event event;
     nc_bytes tail = nc_recall_event(model->recording, record, &event);
-    if (nc_is_dropped(model, &event)) {
-        model->has_dropped = true;
+    if (nc_is_dropped(model, &event))
         return;
-    }
     if (NC_UNLIKELY(event.time >= model->observer.alarm_time))
         ring_alarms(model, event.time);
     model->tasks.now = event.time;

@@ -5,15 +5,18 @@
 
 uint32_t nc_resolve_anew(nc_model *model, uint32_t address);
 
+NC_INLINE bool nc_is_resolved(const nc_model *model, uint32_t address) {
+    return address < model->resolutions.count &&
+           model->resolutions.at[address].epoch == model->tasks.epoch;
+}
+
 /* The track that an address means now; NC_NONE if the trace processor would refuse it.
  *
  * This may create a thread or a process, and a rehearsal must create the same. So only the player
  * may be the first to resolve an address that has an owner. */
 NC_INLINE uint32_t nc_resolve(nc_model *model, uint32_t address) {
-    return NC_LIKELY(address < model->resolutions.count &&
-                     model->resolutions.at[address].epoch == model->tasks.epoch)
-               ? model->resolutions.at[address].track
-               : nc_resolve_anew(model, address);
+    return NC_LIKELY(nc_is_resolved(model, address)) ? model->resolutions.at[address].track
+                                                     : nc_resolve_anew(model, address);
 }
 
 /* A track like another but for its name. */

@@ -1,10 +1,10 @@
 /* Finds out who is who, before any slice is reported. */
 #include "model/playing.h"
 
-/* The commonest case, which takes no unpacking. */
-NC_INLINE bool only_uses_its_track(const nc_model *model, const nc_recorded *record) {
+/* The commonest case: it only uses a track that is known. */
+NC_INLINE bool changes_nothing(const nc_model *model, const nc_recorded *record) {
     return nc_is_packed(record) && nc_type_in(record) < NC_SWITCH &&
-           record->time >= model->catalog->latest_ftrace_start;
+           nc_is_resolved(model, nc_track_in(record));
 }
 
 static nc_model *rehearse(nc_arena *arena, nc_recording *recording, nc_sorter *events) {
@@ -13,15 +13,9 @@ static nc_model *rehearse(nc_arena *arena, nc_recording *recording, nc_sorter *e
     model->is_rehearsal = true;
     model->recording = recording;
     nc_sorter_rewind(events);
-    for (const nc_recorded *record; (record = nc_sorter_next(events));) {
-        if (only_uses_its_track(model, record)) {
-            model->tasks.now = record->time;
-            model->tasks.serial = 0;
-            nc_resolve(model, nc_track_in(record));
-        } else {
+    for (const nc_recorded *record; (record = nc_sorter_next(events));)
+        if (!changes_nothing(model, record))
             nc_play_record(model, record);
-        }
-    }
     NC_FREE(arena, model->tracks);
     NC_FREE(arena, model->resolutions);
     nc_map_free(arena, &model->tracks.keys);
@@ -31,8 +25,7 @@ static nc_model *rehearse(nc_arena *arena, nc_recording *recording, nc_sorter *e
 const nc_tasks *nc_rehearse(nc_arena *arena, nc_recording *events) {
     nc_model *model = events->has_cast ? rehearse(arena, events, &events->cast) : NULL;
     nc_forget_cast(events);
-    /* An event that was dropped may have been picked in place of one that counts. */
-    if (model && model->tasks.epoch == NC_FIRST_EPOCH && !model->has_dropped)
+    if (model && model->tasks.epoch == NC_FIRST_EPOCH)
         return &model->tasks;
     if (model)
         nc_model_end(model);

@@ -3,6 +3,10 @@
 
 enum { DEEPEST_SLICE = 512 };
 
+/* Async tracks come by the million, so only the first few keep an empty stack. Threads and tracks
+ * that have a tape always do. */
+enum { MOST_KEPT_STACKS = 1024 };
+
 static uint32_t scope_of(uint32_t track, const nc_event *event) {
     return 2 * track + !!(event->flags & NC_HAS_COOKIE);
 }
@@ -20,20 +24,19 @@ static nc_stack *add_stack(nc_model *model, uint32_t track, const nc_event *even
     nc_stack *stack = NC_MEMBER(model->arena, model->stacks, cookie, scope_of(track, event));
     stack->cookie = cookie;
     stack->scope = scope_of(track, event);
-    if (!has_cookie)
-        model->tracks.at[track].stack = model->stacks.latest;
+    if (has_cookie)
+        return stack;
+    nc_track_state *own = &model->tracks.at[track];
+    own->stack = model->stacks.latest;
+    own->keeps_stack = own->is_threads_main || own->tape || model->kept_stacks < MOST_KEPT_STACKS;
+    model->kept_stacks += own->keeps_stack && !own->is_threads_main;
     return stack;
-}
-
-/* Async tracks come by the million, so only a thread or a busy track keeps an empty stack. */
-NC_INLINE bool keeps_its_stack(const nc_track_state *track) {
-    return track->is_threads_main || track->tape;
 }
 
 NC_INLINE void release_if_empty(nc_model *model, nc_stack *stack) {
     nc_track_state *track = &model->tracks.at[stack->scope / 2];
     bool has_cookie = stack->scope % 2;
-    if (stack->slices.count > 0 || (keeps_its_stack(track) && !has_cookie) ||
+    if (stack->slices.count > 0 || (track->keeps_stack && !has_cookie) ||
         stack->waiting_flows.count > 0)
         return;
     if (!has_cookie)
@@ -256,14 +259,13 @@ bool nc_end_slice(nc_model *model, uint32_t track, const nc_event *event) {
     return has_ended;
 }
 
-/* NULL unless usual events need nothing of the track but this. */
-NC_INLINE nc_stack *usual_stack(const nc_model *model, const nc_track_state *track) {
-    return track->takes_name ? NULL
-                             : nc_item_or_null(model->stacks.at, sizeof(nc_stack), track->stack);
+/* NC_NONE unless usual events need nothing of the track but this. */
+NC_INLINE uint32_t usual_stack(const nc_track_state *track) {
+    return track->keeps_stack && !track->takes_name ? track->stack : NC_NONE;
 }
 
 NC_INLINE void play_usual(nc_model *model, nc_stack *stack, const nc_recorded *record,
-                          nc_resolution found, bool is_threads_main, bool has_serials) {
+                          nc_resolution found, bool has_serials) {
     const nc_style *style = nc_style_in(model->recording, record);
     const nc_event event = {.name = nc_name_in(record), .category = style->category};
     const nc_origin now = {.time = record->time,
@@ -277,8 +279,8 @@ NC_INLINE void play_usual(nc_model *model, nc_stack *stack, const nc_recorded *r
         return;
     }
     bool is_instant = record->where & nc_where(0, NC_COMPLETE, 0);
-    if (push(model, stack, found.track, &event, &now, is_instant ? 0 : NC_UNENDED) &&
-        !is_threads_main && is_instant)
+    if (push(model, stack, found.track, &event, &now, is_instant ? 0 : NC_UNENDED) && is_instant &&
+        !model->tracks.at[found.track].is_threads_main)
         pop(model, stack);
 }
 
@@ -286,21 +288,30 @@ NC_INLINE size_t size_of_usual(bool has_serials) {
     return sizeof(nc_recorded) + has_serials * sizeof(uint64_t);
 }
 
+/* Sorted events of a track that has a tape must first ask whether that is due. */
+static uint32_t find_usual_stack(nc_model *model, nc_resolution *found, int64_t time) {
+    const nc_track_state *track = found->track == NC_NONE ? NULL : &model->tracks.at[found->track];
+    if (!track || nc_is_tape_due(model, track, time))
+        return NC_NONE;
+    found->stack = track->tape ? NC_NONE : usual_stack(track);
+    return usual_stack(track);
+}
+
 NC_INLINE const nc_recorded *play_usual_sorted(nc_model *model, bool has_serials) {
     nc_sorter *sorted = &model->recording->sorted;
     const int64_t start = model->catalog->latest_ftrace_start, alarm = model->observer.alarm_time;
     const nc_recorded *record;
     while ((record = nc_sorter_next(sorted)) && nc_is_usual(record, size_of_usual(has_serials)) &&
-           record->time >= start && record->time < alarm &&
+           record->time < alarm &&
+           (record->time >= start ||
+            !(nc_style_in(model->recording, record)->flags & NC_FROM_FTRACE)) &&
            nc_track_in(record) < model->resolutions.count) {
-        nc_resolution found = model->resolutions.at[nc_track_in(record)];
-        if (found.epoch != model->tasks.epoch || found.track == NC_NONE)
+        nc_resolution *found = &model->resolutions.at[nc_track_in(record)];
+        uint32_t stack = found->stack;
+        if (found->epoch != model->tasks.epoch ||
+            (stack == NC_NONE && (stack = find_usual_stack(model, found, record->time)) == NC_NONE))
             break;
-        const nc_track_state *track = &model->tracks.at[found.track];
-        nc_stack *stack = usual_stack(model, track);
-        if (!stack || !keeps_its_stack(track) || nc_is_tape_due(model, track, record->time))
-            break;
-        play_usual(model, stack, record, found, track->is_threads_main, has_serials);
+        play_usual(model, &model->stacks.at[stack], record, *found, has_serials);
     }
     return record;
 }
@@ -313,17 +324,16 @@ const nc_recorded *nc_play_usual_sorted(nc_model *model) {
 NC_INLINE const nc_recorded *play_usual_on_tape(nc_model *model, uint32_t index, int64_t until,
                                                 bool has_serials) {
     const nc_track_state *track = &model->tracks.at[index];
-    const bool is_threads_main = track->is_threads_main;
     const size_t size = size_of_usual(has_serials);
     nc_tape *tape = &model->recording->tapes.at[track->tape];
-    nc_stack *stack = usual_stack(model, track);
+    nc_stack *stack = nc_item_or_null(model->stacks.at, sizeof(nc_stack), usual_stack(track));
     for (const nc_recorded *record; (record = nc_tape_peek(tape)) && record->time <= until;) {
         if (NC_UNLIKELY(!stack || !nc_is_usual(record, size))) {
             tape->at += nc_size_of_record(record);
             return record;
         }
         tape->at += size;
-        play_usual(model, stack, record, (nc_resolution){index, NC_NONE, 0}, is_threads_main,
+        play_usual(model, stack, record, (nc_resolution){.track = index, .thread = NC_NONE},
                    has_serials);
     }
     return NULL;

@@ -21,6 +21,7 @@ uint32_t nc_renamed_track(nc_model *model, uint32_t track, uint32_t name) {
     nc_track_state renamed = model->tracks.at[track];
     renamed.name = name;
     renamed.tape = 0;
+    renamed.keeps_stack = false;
     return found != NC_NONE ? found : add_track(model, key_of(RENAMED, name), track, renamed);
 }
 
@@ -146,6 +147,10 @@ static void attach_tape(nc_model *model, uint32_t track, uint32_t address) {
         return;
     model->tracks.at[track].tape = tape;
     *NC_PUSH(model->arena, model->taped_tracks) = track;
+    /* Another address may have found the track's stack, and must now mind its tape. */
+    if (model->tracks.at[track].stack != NC_NONE)
+        NC_EACH (other, model->resolutions)
+            other->stack = NC_NONE;
 }
 
 /* The trace processor finds a thread's process only at the end, so a track of the process of a
@@ -164,7 +169,7 @@ static uint32_t track_of_process_of(nc_model *model, uint32_t number, uint32_t b
 
 /* NOLINTNEXTLINE(misc-no-recursion): a base has no base of its own. */
 uint32_t nc_resolve_anew(nc_model *model, uint32_t number) {
-    nc_resolution found = {NC_NONE, NC_NONE, 0};
+    nc_resolution found = {NC_NONE, NC_NONE, 0, NC_NONE};
     const nc_address *address =
         number == NC_NO_ADDRESS ? NULL : nc_address_at(model->catalog, number);
     uint32_t base = NC_NONE;

@@ -24,8 +24,8 @@ uint32_t nc_slice_name_of(nc_catalog *catalog, nc_bytes text) {
 uint32_t nc_new_thread_address(nc_catalog *catalog, uint32_t machine, nc_ids ids) {
     uint32_t number = nc_address_number(
         catalog, &(nc_address){.ids = ids, .kind = NC_OF_THREAD, .machine = machine});
-    nc_map_put(catalog->arena, &catalog->thread_addresses,
-               (uint64_t)ids.tid << 32 | (uint32_t)ids.pid, machine, number);
+    if (nc_is_own_key(ids))
+        nc_map_put(catalog->arena, &catalog->thread_addresses, nc_key_of_ids(ids), machine, number);
     return number;
 }
 

@@ -109,16 +109,22 @@ NC_INLINE const nc_address *nc_address_at(const nc_catalog *catalog, uint32_t nu
 
 uint32_t nc_new_thread_address(nc_catalog *catalog, uint32_t machine, nc_ids ids);
 
+/* The ids themselves, where they fit. */
+NC_INLINE bool nc_is_own_key(nc_ids ids) {
+    return (uint64_t)ids.tid <= UINT32_MAX &&
+           (ids.pid == NC_NO_ID || (uint64_t)ids.pid < UINT32_MAX);
+}
+
+NC_INLINE uint64_t nc_key_of_ids(nc_ids ids) {
+    return (uint64_t)ids.tid << 32 | (ids.pid == NC_NO_ID ? UINT32_MAX : (uint32_t)ids.pid);
+}
+
 /* The address of a thread's own track. */
 NC_INLINE uint32_t nc_thread_address(nc_catalog *catalog, uint32_t machine, nc_ids ids) {
-    uint32_t found = nc_map_find(&catalog->thread_addresses,
-                                 (uint64_t)ids.tid << 32 | (uint32_t)ids.pid, machine);
-    if (NC_LIKELY(found != NC_NONE)) {
-        const nc_address *address = nc_address_at(catalog, found);
-        if (NC_LIKELY(address->ids.tid == ids.tid && address->ids.pid == ids.pid))
-            return found;
-    }
-    return nc_new_thread_address(catalog, machine, ids);
+    uint32_t found = nc_is_own_key(ids)
+                         ? nc_map_find(&catalog->thread_addresses, nc_key_of_ids(ids), machine)
+                         : NC_NONE;
+    return NC_LIKELY(found != NC_NONE) ? found : nc_new_thread_address(catalog, machine, ids);
 }
 
 uint32_t nc_descriptor_index(nc_catalog *catalog, uint32_t machine, uint64_t uuid);

@@ -62,7 +62,7 @@ void nc_set_entry(nc_parser *parser, const nc_entry *entry) {
     parser->ordinal = entry->ordinal;
     parser->sequence = entry->sequence;
     parser->machine = entry->machine;
-    parser->size = (uint32_t)entry->frame.bytes.size;
+    parser->unclaimed = parser->size = (uint32_t)entry->frame.bytes.size;
     parser->time = entry->outcome == NC_PLACED ? entry->time : parser->latest;
     parser->is_needed_everywhere = parser->needs_editing = parser->is_repeat = false;
     parser->describes_thread = false;
@@ -70,7 +70,7 @@ void nc_set_entry(nc_parser *parser, const nc_entry *entry) {
     parser->has_new_interned = false;
 }
 
-void nc_parse_entry(nc_parser *parser, const nc_entry *entry) {
+static void parse_entry(nc_parser *parser, const nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
     nc_set_entry(parser, entry);
     parser->catalog->highest_sequence = NC_MAX(parser->catalog->highest_sequence, packet->sequence);
@@ -97,6 +97,13 @@ void nc_parse_entry(nc_parser *parser, const nc_entry *entry) {
     parser->is_needed_everywhere = !kind && entry->outcome == NC_UNTIMED;
     nc_open_packet_item(parser, is_state ? NC_ITEM_IS_STATE : NC_ITEM_IS_ASIDE);
     nc_deliver(parser);
+}
+
+void nc_parse_entry(nc_parser *parser, const nc_entry *entry) {
+    parse_entry(parser, entry);
+    if (parser->totals.at && parser->unclaimed > 0 && parser->time >= parser->rest_counts.first &&
+        parser->time <= parser->rest_counts.last)
+        nc_count_items(parser, parser->source, 0, parser->unclaimed);
 }
 
 /* With nothing wanted but the span, a simple event is its time and no more, and any other with no
@@ -127,7 +134,7 @@ void nc_parse_run(nc_parser *parser, const nc_run *run) {
     bool only_records = parser->events && !parser->take && nc_wants(parser, NC_WANTS_SLICES) &&
                         !nc_wants(parser, need_items);
     for (size_t i = 0; i < run->count; i++) {
-        if (only_records && run->packets[i].shape->event.is_all_interned &&
+        if (only_records && run->packets[i].shape->event.is_simple &&
             (i = nc_record_plain_events(parser, run, i)) == run->count)
             break;
         if (only_spans && (i = add_plain_times(parser, run, i)) == run->count)

@@ -17,12 +17,14 @@ enum {
     NC_WANTS_ARGUMENTS = 1 << 3,
     NC_WANTS_FLOWS = 1 << 4,
     NC_WANTS_COUNTERS = 1 << 5,
-    NC_WANTS_SCHEDULING = 1 << 6,
-    NC_WANTS_SERIALS = 1 << 7, /* Also the events that only say what a cut needs. */
+    NC_WANTS_SCHEDULING = 1 << 6, /* Who runs. */
+    NC_WANTS_SERIALS = 1 << 7,    /* Also the events that only say what a cut needs. */
     NC_WANTS_TO_WRITE = 1 << 8,
     NC_WANTS_BINARIES = 1 << 9,
+    NC_WANTS_WAKINGS = 1 << 10,
 
-    NC_WANTS_EVENTS = NC_WANTS_IDENTITY | NC_WANTS_SLICES | NC_WANTS_COUNTERS | NC_WANTS_SCHEDULING,
+    NC_WANTS_EVENTS = NC_WANTS_IDENTITY | NC_WANTS_SLICES | NC_WANTS_COUNTERS |
+                      NC_WANTS_SCHEDULING | NC_WANTS_WAKINGS,
 };
 
 typedef enum {
@@ -101,6 +103,22 @@ typedef struct {
     bool is_open;
 } nc_sighting;
 
+/* A thread's address, and its name or NC_NO_STRING. */
+typedef struct {
+    uint32_t address, name;
+} nc_mention;
+
+enum { NC_MOST_MENTIONS = 2 };
+
+typedef struct {
+    uint64_t items, bytes;
+} nc_source_count;
+
+/* Several categories as one string. */
+typedef struct {
+    uint32_t string, version;
+} nc_joined;
+
 enum { NC_CACHED_KINDS = 256 };
 
 struct nc_parser {
@@ -134,8 +152,16 @@ struct nc_parser {
     int64_t latest;
     uint64_t unplaced_items; /* Those whose clock had no path. */
     nc_scopes scopes;
-    NC_ARRAY(nc_sighting) sightings; /* By address. */
-    nc_map joined_categories;
+    NC_ARRAY(nc_sighting) sightings;       /* By address. */
+    nc_mention mentions[NC_MOST_MENTIONS]; /* The first few since the count was reset. */
+    unsigned mention_count;
+
+    /* By source; kept only after nc_start_totals(). With a `take`, that must count the items. */
+    NC_ARRAY(nc_source_count) totals;
+    nc_span rest_counts; /* When the bytes that are in no item count for their packet's source. */
+    size_t unclaimed;    /* Those of the packet at hand, so far. */
+
+    NC_TABLE(nc_joined) joined_categories;
     NC_TABLE(nc_blob) labels;
     NC_TABLE(int64_t) numbers;
     NC_TABLE(nc_total) written_totals; /* What each piece's reader has. */
@@ -147,6 +173,11 @@ struct nc_parser {
 };
 
 void nc_parser_begin(nc_parser *parser, nc_stage *stage, nc_catalog *catalog, unsigned wants);
+
+NC_INLINE void nc_start_totals(nc_parser *parser, nc_span rest_counts) {
+    NC_ROOM(parser->arena, parser->totals, 1);
+    parser->rest_counts = rest_counts;
+}
 
 /* Whether the trace processor looks at the packet's payload at all. */
 NC_INLINE bool nc_is_read(const nc_entry *entry) {

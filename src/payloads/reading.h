@@ -58,6 +58,14 @@ NC_INLINE nc_event *nc_add_event(nc_parser *parser, nc_event_type type, uint32_t
     return event;
 }
 
+NC_INLINE void nc_count_items(nc_parser *parser, uint32_t source, uint64_t items, size_t bytes) {
+    nc_source_count *total = NC_SLOT(parser->arena, parser->totals, source);
+    bytes = NC_MIN(bytes, parser->unclaimed);
+    parser->unclaimed -= bytes;
+    total->items += items;
+    total->bytes += bytes;
+}
+
 void nc_record_events(nc_parser *parser, bool is_kept);
 
 NC_INLINE void nc_deliver(nc_parser *parser) {
@@ -69,6 +77,8 @@ NC_INLINE void nc_deliver(nc_parser *parser) {
     else if (item->row.kind != NC_NO_ROW)
         nc_span_add(&parser->others_span, item->time);
     parser->latest = NC_MAX(parser->latest, item->time);
+    if (parser->totals.at && !parser->take)
+        nc_count_items(parser, item->source, 1, item->size);
     bool is_kept = !parser->take || parser->take(parser->context, item);
     if (item->event_count == 0 || !parser->events)
         return;
@@ -122,6 +132,29 @@ NC_INLINE uint32_t nc_thread_by_id(nc_parser *parser, int64_t tid) {
 /* Says that a thread exists at the item's time, in the process that its address gives, and that
  * the kernel calls it `name`, if that is given. Of many alike, only two become events. */
 void nc_sight_thread(nc_parser *parser, uint32_t address, nc_bytes name);
+
+/* Between the first and the last of a run, the thread can only have been replaced by one that is
+ * born and gone again, and its birth names it. Such gaps are kept short all the same. */
+#define NC_LONGEST_SIGHTING ((uint64_t)(100 * NC_MILLISECOND))
+
+void nc_start_sighting(nc_parser *parser, nc_mention mention, int64_t time);
+
+/* False if the thread's sighting so far cannot be made to cover this one. It must have had one. */
+NC_INLINE bool nc_extend_sighting(nc_parser *parser, nc_mention mention, int64_t time) {
+    nc_sighting *sighting = &parser->sightings.at[mention.address];
+    if (NC_UNLIKELY(!sighting->is_open || (sighting->name != mention.name && mention.name) ||
+                    (uint64_t)time - (uint64_t)sighting->span.first >= NC_LONGEST_SIGHTING))
+        return false;
+    sighting->span.last = NC_MAX(sighting->span.last, time);
+    return true;
+}
+
+/* As nc_sight_thread(), for a parser that has `events` and a name that the catalog has. */
+NC_INLINE void nc_sight_again(nc_parser *parser, nc_mention mention, int64_t time) {
+    if (NC_UNLIKELY(mention.address >= parser->sightings.count) ||
+        !nc_extend_sighting(parser, mention, time))
+        nc_start_sighting(parser, mention, time);
+}
 
 /* Records an event about who is who at once, outside any item. */
 void nc_record_identity(nc_parser *parser, nc_event event, nc_bytes listing);

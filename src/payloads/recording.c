@@ -103,7 +103,7 @@ NC_INLINE void *room_in_sorter(nc_recording *recording, const nc_event *event, s
     if (event->type >= NC_FIRST_IDENTITY_EVENT || nc_is_scheduling(event->type)) {
         if (recording->has_cast)
             add_to_cast(recording, event, tail);
-    } else if (event->flags & NC_FROM_FTRACE && !recording->has_cast) {
+    } else if (event->flags & NC_FROM_FTRACE) {
         nc_report_ftrace_time(recording, event->time);
     } else if (track != NC_NO_ADDRESS) {
         if (NC_UNLIKELY(track >= recording->uses.count || !recording->uses.at[track].anchor ||
@@ -142,8 +142,8 @@ void nc_record_whole_event(nc_recording *recording, const nc_event *event, nc_by
 void nc_record_in_style(nc_recording *recording, const nc_event *event, uint32_t style) {
     nc_packed packed;
     if (NC_LIKELY(nc_pack(recording, event, style, &packed)))
-        nc_write_packed(recording, room_for(recording, event, nc_size_when_packed(&packed)),
-                        &packed, event->time, event->serial);
+        nc_write_packed(room_for(recording, event, nc_size_when_packed(&packed)), &packed,
+                        event->time, recording->serial_words, event->serial, 0);
     else
         nc_record_whole_event(recording, event, NC_NO_BYTES);
 }

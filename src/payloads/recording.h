@@ -49,7 +49,7 @@ typedef struct {
     int64_t late_until; /* For all tracks: the latest ftrace, whose addresses are not looked at. */
 
     /* The first use of each address, and the events that say who is who. So long as no id changes
-     * its meaning, a rehearsal needs no others. */
+     * its meaning, a rehearsal needs no others. With ftrace, some nearly always does. */
     nc_sorter cast;
     bool has_cast;
 } nc_recording;
@@ -135,25 +135,20 @@ NC_INLINE size_t nc_size_when_packed(const nc_packed *packed) {
     return (packed->where & NC_WORD_COUNT) * sizeof(uint64_t);
 }
 
-NC_INLINE void nc_write_packed(const nc_recording *recording, nc_recorded *record,
-                               const nc_packed *packed, int64_t time, uint64_t serial) {
-    uint64_t *number = record->words + recording->serial_words;
+/* `cpu` is added to the event's `id`. */
+NC_INLINE void nc_write_packed(nc_recorded *record, const nc_packed *packed, int64_t time,
+                               unsigned serial_words, uint64_t serial, uint32_t cpu) {
+    uint64_t *number = record->words + serial_words;
     record->time = time;
     record->where = packed->where;
     record->what = packed->what;
     record->words[0] = serial;
     number[0] = packed->numbers[0];
-    number[1] = packed->numbers[1];
+    number[1] = packed->numbers[1] + cpu;
     number[2] = packed->numbers[2];
 }
 
-/* Ftrace needs only the sorter, once there is no cast. The caller must report its latest time. */
-NC_INLINE void nc_record_ftrace(nc_recording *recording, const nc_packed *packed, int64_t time,
-                                uint64_t serial) {
-    nc_write_packed(recording, nc_sorter_add(&recording->sorted, time, nc_size_when_packed(packed)),
-                    packed, time, serial);
-}
-
+/* Ftrace may go straight into the sorter, since it has no cast, if its latest time is reported. */
 NC_INLINE void nc_report_ftrace_time(nc_recording *recording, int64_t time) {
     recording->late_until = NC_MAX(recording->late_until, time);
 }

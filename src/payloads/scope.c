@@ -67,6 +67,8 @@ static bool intern(nc_scopes *scopes, uint32_t sequence, const nc_field *field) 
     if (interned->generation == scopes->all.at[sequence].generation)
         return false;
     interned->generation = scopes->all.at[sequence].generation;
+    scopes->all.at[sequence].categories_version +=
+        field->number == InternedData_event_categories_tag;
     if (is_kept)
         nc_blob_set(scopes->arena, &interned->message, nc_contents(field));
     return true;
@@ -82,6 +84,7 @@ bool nc_scopes_read(nc_scopes *scopes, const nc_entry *entry) {
     scope->resets += (has & (NC_HAS_CLEAR | NC_HAS_LOSS)) != 0;
     if (has & NC_HAS_CLEAR) {
         scope->generation++;
+        scope->categories_version++;
         scope->names.count = scope->categories.count = 0;
         scope->packed_names.count = scope->styles.count = 0;
     }

@@ -22,8 +22,9 @@ typedef enum { NC_COUNTER_TOTAL, NC_THREAD_TIME, NC_INSTRUCTIONS, NC_TOTAL_KINDS
 
 typedef struct {
     uint32_t machine;
-    uint32_t generation; /* Changes when its state is cleared. */
-    uint32_t resets;     /* Changes when that happens or packets are lost. */
+    uint32_t generation;         /* Changes when its state is cleared. */
+    uint32_t categories_version; /* Changes with the categories that it has interned. */
+    uint32_t resets;             /* Changes when that happens or packets are lost. */
 
     bool has_thread, is_sandboxed;
     nc_ids thread;

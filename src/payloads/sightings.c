@@ -16,24 +16,23 @@ static void close_sighting(nc_parser *parser, uint32_t address) {
     sighting->is_open = false;
 }
 
-/* Between the first and the last of a run, the thread can only have been replaced by one that is
- * born and gone again, and its birth names it. Such gaps are kept short all the same. */
+void nc_start_sighting(nc_parser *parser, nc_mention mention, int64_t time) {
+    (void)NC_SLOT(parser->arena, parser->sightings, mention.address);
+    close_sighting(parser, mention.address);
+    parser->sightings.at[mention.address] = (nc_sighting){{time, time}, mention.name, true};
+    record_sighting(parser, mention.address, mention.name, time);
+}
+
 void nc_sight_thread(nc_parser *parser, uint32_t address, nc_bytes name) {
-    const int64_t longest_run = 100 * NC_MILLISECOND, time = parser->item.time;
     if (!parser->events)
         return;
-    nc_sighting *sighting = NC_SLOT(parser->arena, parser->sightings, address);
-    nc_bytes known = nc_text_of(parser->catalog, sighting->name);
-    bool is_same = !name.data || (known.data && nc_same_bytes(known, name));
-    if (NC_LIKELY(sighting->is_open && is_same && time >= sighting->span.first &&
-                  time - sighting->span.first < longest_run)) {
-        sighting->span.last = NC_MAX(sighting->span.last, time);
-        return;
-    }
-    close_sighting(parser, address);
-    uint32_t string = is_same && name.data ? sighting->name : nc_string_of(parser->catalog, name);
-    *sighting = (nc_sighting){{time, time}, string, true};
-    record_sighting(parser, address, string, time);
+    const uint32_t latest = NC_SLOT(parser->arena, parser->sightings, address)->name;
+    const nc_bytes known = nc_text_of(parser->catalog, latest);
+    const bool is_same = name.data && known.data && nc_same_bytes(known, name);
+    const nc_mention mention = {address, is_same ? latest : nc_string_of(parser->catalog, name)};
+    if (parser->mention_count++ < NC_MOST_MENTIONS)
+        parser->mentions[parser->mention_count - 1] = mention;
+    nc_sight_again(parser, mention, parser->item.time);
 }
 
 void nc_parser_flush(nc_parser *parser) {

@@ -87,7 +87,9 @@ static void add_to_burst(nc_reporter *self, const nc_item *item) {
     }
     nc_span_add(&burst->span, item->time);
     burst->events += row->kind != NC_NO_ROW;
-    burst->bytes += item->size > 0 ? item->size + self->growth : 0;
+    const nc_kind *kind = self->query->parser.kind;
+    bool grows = item->size > 0 && kind && kind->field == TracePacket_track_event_tag;
+    burst->bytes += item->size + (grows ? GROWTH_PER_PACKET : 0);
 }
 
 static bool take_item(void *context, const nc_item *item) {
@@ -122,13 +124,11 @@ static void begin(nc_consumer *consumer) {
 
 static void take_run(nc_consumer *consumer, const nc_run *run) {
     nc_reporter *self = (nc_reporter *)consumer;
-    self->growth = GROWTH_PER_PACKET;
     nc_diagnose_run(&self->diagnosis, run);
 }
 
 static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     nc_reporter *self = (nc_reporter *)consumer;
-    self->growth = 0;
     nc_diagnose_entry(&self->diagnosis, entry);
 }
 

@@ -21,7 +21,6 @@ typedef struct {
     nc_buckets buckets;
     nc_burst burst;
     int64_t state_bytes; /* Those that are in any cut. */
-    int64_t growth;      /* Of the packet at hand, when it is rewritten. */
 } nc_reporter;
 
 /* The page's data, as JSON. */

@@ -1,6 +1,7 @@
 #include "summary/summary.h"
 
 #include "base/sort.h"
+#include "payloads/reading.h"
 #include "summary/names.h"
 
 typedef struct {
@@ -8,49 +9,16 @@ typedef struct {
     nc_name_totals names;
     NC_ARRAY(uint64_t) events_by_track;
     NC_ARRAY(int64_t) cpu_ns_by_thread;
-    uint32_t unclaimed; /* The bytes of the packet at hand that no item has taken yet. */
 } summarizer;
 
-NC_INLINE void count_source(nc_totals *totals, uint32_t source, uint64_t events, uint64_t bytes) {
-    nc_source_total *total = NC_SLOT(totals->playback.stage->tables, totals->sources, source);
-    total->events += events;
-    total->bytes += bytes;
-}
-
 static bool take_item(void *context, const nc_item *item) {
-    summarizer *self = context;
-    uint32_t size = NC_MIN(item->size, self->unclaimed);
-    self->unclaimed -= size;
-    if (nc_shows_time(&self->totals.playback, item->time))
-        count_source(&self->totals, item->source, 1, size);
+    const nc_playback *playback = context;
+    nc_parser *parser = &playback->query->parser;
+    if (nc_shows_time(playback, item->time))
+        nc_count_items(parser, item->source, 1, item->size);
+    else
+        parser->unclaimed -= NC_MIN(item->size, parser->unclaimed);
     return true;
-}
-
-/* What is in no item, such as interned data or a bundle's header, counts for the packet's source.
- * Under a selection it cannot be told from the items that were left out. */
-static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
-    summarizer *self = (summarizer *)consumer;
-    const nc_playback *playback = &self->totals.playback;
-    nc_parser *parser = &playback->query->parser;
-    self->unclaimed = (uint32_t)entry->frame.bytes.size;
-    nc_parse_entry(parser, entry);
-    if (self->unclaimed > 0 && !playback->query->selection && nc_shows_time(playback, parser->time))
-        count_source(&self->totals, parser->source, 0, self->unclaimed);
-}
-
-static void take_run(nc_consumer *consumer, const nc_run *run) {
-    summarizer *self = (summarizer *)consumer;
-    const nc_playback *playback = &self->totals.playback;
-    nc_parser *parser = &playback->query->parser;
-    for (size_t i = 0; i < run->count; i++) {
-        self->unclaimed = run->packets[i].shape->size;
-        if (nc_parse_plain_event(parser, &run->packets[i], run->first_ordinal + i) ||
-            nc_parse_bare_event(parser, &run->packets[i], run->first_ordinal + i))
-            continue;
-        nc_entry entry;
-        nc_plain_to_entry(playback->stage->timeline, run, i, &entry);
-        take_entry(consumer, &entry);
-    }
 }
 
 NC_INLINE void count_on_track(summarizer *self, uint32_t track, uint64_t events) {
@@ -123,17 +91,16 @@ static void rank_processes(summarizer *self) {
 }
 
 static void rank_sources(nc_totals *totals) {
-    uint32_t kept = 0;
-    NC_EACH (each, totals->sources) {
-        each->source = (uint32_t)(each - totals->sources.at);
-        each->rank = -(int64_t)each->bytes;
-        totals->events += each->events;
+    const nc_parser *parser = &totals->playback.query->parser;
+    NC_EACH (each, parser->totals) {
+        totals->events += each->items;
         totals->bytes += each->bytes;
-        if (each->events > 0 || each->bytes > 0)
-            totals->sources.at[kept++] = *each;
+        if (each->items > 0 || each->bytes > 0)
+            *NC_PUSH(parser->arena, totals->sources) =
+                (nc_source_total){-(int64_t)each->bytes, each->items, each->bytes,
+                                  (uint32_t)(each - parser->totals.at)};
     }
-    totals->sources.count = kept;
-    NC_SORT(totals->playback.stage->tables, totals->sources);
+    NC_SORT(parser->arena, totals->sources);
 }
 
 static nc_span shown_span(const nc_query *query) {
@@ -147,7 +114,14 @@ static void begin(nc_consumer *consumer) {
     nc_playback *playback = &self->totals.playback;
     nc_name_totals_init(&self->names, playback->query);
     nc_sorter_init(&self->totals.slices, playback->stage->tables, playback->stage->spill);
-    nc_playback_begin(playback, NC_WANTS_EVENTS | NC_WANTS_BINARIES, take_item);
+    const nc_query *query = playback->query;
+    bool counts_all = !query->selection && !nc_has_window(playback->stage->options);
+    nc_playback_begin(playback, NC_WANTS_EVENTS | NC_WANTS_BINARIES, counts_all ? NULL : take_item);
+    /* What is in no item, such as interned data or a bundle's header, counts for the packet's
+     * source. Under a selection it cannot be told from the items that were left out. */
+    nc_span window = {query->window.bounds[0], query->window.bounds[1]};
+    window.last = window.last == INT64_MAX ? INT64_MAX : nc_subtract_saturating(window.last, 1);
+    nc_start_totals(&playback->query->parser, query->selection ? NC_EMPTY_SPAN : window);
 }
 
 static void end(nc_consumer *consumer) {
@@ -173,7 +147,5 @@ nc_consumer *nc_summary_new(nc_query *query) {
     summarizer *self = NC_NEW(query->stage->buffers, summarizer);
     nc_playback *playback = &self->totals.playback;
     nc_playback_init(playback, query, begin, end);
-    playback->consumer.run = take_run;
-    playback->consumer.entry = take_entry;
     return &playback->consumer;
 }

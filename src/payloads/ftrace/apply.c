@@ -25,6 +25,8 @@ void nc_find_rules(uint32_t field, nc_event_class *class) {
 }
 
 NC_INLINE uint64_t number_in(const nc_kernel_event *event, unsigned field) {
+    if (field == NC_ITS_CPU)
+        event->ftrace->depends_on |= NC_ON_ITS_CPU;
     return field < NC_LOW_FIELDS    ? nc_field_of(event, field)
            : field == NC_ITS_THREAD ? event->tid
            : field == NC_ITS_CPU    ? event->cpu
@@ -82,6 +84,7 @@ static nc_bytes expand(const nc_kernel_event *event, const nc_rule *rule, const 
             char conversion = at[1];
             uint64_t number = number_in(event, *field);
             part = NC_ABSENT;
+            event->ftrace->depends_on |= conversion == 'k' ? NC_ON_MORE : 0;
             if (conversion == 's')
                 part = *field == NC_PREPARED ? event->text : nc_bytes_of(&event->fields, *field);
             else if (conversion == 'k')

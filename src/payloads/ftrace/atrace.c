@@ -231,63 +231,6 @@ void nc_read_print(nc_kernel_event *event) {
     read_mark(event, &line);
 }
 
-/* The text of a print that has that and perhaps an address before it; else NC_ABSENT. */
-NC_INLINE nc_bytes usual_text(nc_bytes print) {
-    const uint8_t *at = print.data, *end = nc_end(print);
-    uint64_t size;
-    if (at < end && *at == NC_TAG(FtracePrint_ip_tag, NC_VARINT))
-        at = nc_read_varint(at + 1, end, &size);
-    if (!at || at == end || *at != NC_TAG(FtracePrint_text_tag, NC_DELIMITED) ||
-        !(at = nc_read_varint(at + 1, end, &size)) || size != (uint64_t)(end - at))
-        return NC_ABSENT;
-    return nc_between(at, end);
-}
-
-/* NC_NO_STRING if it needs more care. A short name's last word begins in the event's own bytes. */
-NC_INLINE uint32_t usual_name(nc_parser *parser, nc_bytes name) {
-    uint64_t last = nc_load64(nc_end(name) - sizeof last), hash;
-    if (name.size >= sizeof last)
-        hash = nc_mix(name.size, last) ^ nc_mix(1, nc_load64(name.data)) ^
-               nc_mix(2, nc_load64(name.data + (name.size - sizeof last) / 2));
-    else
-        hash = nc_mix(0, last >> (64 - 8 * name.size));
-    uint32_t *recent = &parser->ftrace->recent_names[hash >> (64 - NC_RECENT_NAME_BITS)];
-    if (NC_LIKELY(nc_same_bytes(nc_text_of(parser->catalog, *recent), name)))
-        return *recent;
-    if (!is_ascii(name) || nc_starts_with(name, NC_LITERAL("lmk,")))
-        return NC_NO_STRING;
-    uint32_t string = nc_slice_name_of(parser->catalog, name);
-    return *recent = string == NC_NAME_IN_TAIL ? NC_NO_STRING : string;
-}
-
-bool nc_record_usual_print(nc_parser *parser, const nc_ftrace_event *print, int64_t time,
-                           uint32_t place) {
-    enum { PID_AT = 2, LONGEST_PID = 9 };
-    nc_bytes text = trimmed(usual_text(print->contents));
-    if (text.size <= PID_AT || text.data[1] != '|' || (text.data[0] != 'B' && text.data[0] != 'E'))
-        return false;
-    size_t at = PID_AT, limit = NC_MIN(text.size, PID_AT + LONGEST_PID);
-    uint32_t pid = 0;
-    for (unsigned digit; at < limit && (digit = (unsigned)text.data[at] - '0') < 10; at++)
-        pid = 10 * pid + digit;
-    if (pid == 0 || (at < text.size && text.data[at] != '|'))
-        return false;
-    nc_event event = {.time = time,
-                      .type = NC_END,
-                      .flags = NC_FROM_FTRACE,
-                      .source = parser->ftrace->classes[FtraceEvent_print_tag].source};
-    if (text.data[0] == 'B') {
-        event.type = NC_BEGIN;
-        if (at + 1 >= text.size || !(event.name = usual_name(parser, nc_after(text, at + 1))))
-            return false;
-    }
-    event.track = nc_thread_address(parser->catalog, parser->machine, (nc_ids){pid, print->tid});
-    if (nc_wants(parser, NC_WANTS_SERIALS))
-        event.serial = parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, place);
-    nc_record_event(parser->events, &event);
-    return true;
-}
-
 /* The fields of a driver's event; 0 for those that it lacks. */
 typedef struct {
     uint16_t event;

@@ -9,8 +9,6 @@ enum {
     NC_FIRST_GENERIC_EVENT = 65536, /* until those that a trace describes itself. */
     NC_MOST_CPUS = 1024,
     NC_MOST_SYSCALLS = 550,
-    NC_RECENT_NAME_BITS = 15,
-    NC_RECENT_NAMES = 1 << NC_RECENT_NAME_BITS,
 };
 
 /* The lists that a bundle's items are in. */
@@ -26,6 +24,7 @@ typedef struct {
 
 /* One machine's. */
 typedef struct {
+    uint32_t generation;  /* Changes with whatever gives an event's bytes another meaning. */
     uint64_t version;     /* 0 if the trace does not say. */
     const char *syscalls; /* NULL if its architecture is not known. */
     nc_indexes syscall_names;
@@ -70,6 +69,8 @@ typedef struct {
     uint32_t number; /* A string of the catalog, or the writer's new index; 0 until it is needed. */
 } nc_comm;
 
+enum { NC_ON_ITS_CPU = 1, NC_ON_MORE = 2 };
+
 typedef struct nc_ftrace {
     NC_ARRAY(nc_kernel) kernels;
     nc_event_class classes[NC_KNOWN_EVENTS];
@@ -80,7 +81,9 @@ typedef struct nc_ftrace {
     nc_map sockets;
     uint32_t async_family, track_family, counter_family;
 
-    uint32_t recent_names[NC_RECENT_NAMES]; /* Of slices, by a hash that is quick and weak. */
+    struct nc_repeats *repeats;
+    unsigned depends_on; /* What the event at hand has needed, besides its bytes. */
+    uint32_t generations;
 
     NC_ARRAY(nc_comm) comms; /* Of the bundle at hand. */
     nc_blob text;
@@ -106,6 +109,10 @@ nc_ftrace *nc_ftrace_of(nc_parser *parser);
 
 /* Of the packet at hand. */
 nc_kernel *nc_kernel_of(nc_parser *parser);
+
+NC_INLINE void nc_renew_kernel(nc_parser *parser, nc_kernel *kernel) {
+    kernel->generation = ++parser->ftrace->generations;
+}
 
 /* Tells the model that kernel's `tracing_started` and `all_cpus_started`. */
 void nc_publish_start(nc_parser *parser);
@@ -152,16 +159,19 @@ void nc_classify_event(nc_parser *parser, uint32_t field, nc_event_class *class)
 void nc_interpret_event(nc_kernel_event *event, const nc_event_class *class);
 
 /* A switch's `value` and flags. */
-void nc_describe_switch(const nc_kernel *kernel, nc_event *event, uint64_t state,
-                        uint64_t priority);
+NC_INLINE void nc_describe_switch(const nc_kernel *kernel, nc_event *event, uint64_t state,
+                                  uint64_t priority) {
+    enum { SLEEPING = 0x1, DEAD = 0x10, ZOMBIE = 0x20, IDLE = 0x80, IDLE_BEFORE_4_14 = 0x402 };
+    uint16_t idle = kernel->version >= NC_KERNEL_VERSION(4, 14) ? IDLE : IDLE_BEFORE_4_14;
+    uint16_t bits = (uint16_t)state;
+    bool falls_asleep = (bits == SLEEPING) | (bits == DEAD) | (bits == ZOMBIE) | (bits == idle);
+    event->value = (int64_t)(priority << 32 | (uint32_t)state);
+    event->flags |= (uint16_t)(falls_asleep * NC_FALLS_ASLEEP);
+}
 
 /* atrace.c */
 
 void nc_read_print(nc_kernel_event *event);
-
-/* Records a plain "B|PID|NAME" or "E|PID" with no item. False, with nothing done, for any other. */
-bool nc_record_usual_print(nc_parser *parser, const nc_ftrace_event *print, int64_t time,
-                           uint32_t place);
 
 /* For drivers' events that stand in for atrace's lines. */
 bool nc_is_driver_mark(uint32_t field);

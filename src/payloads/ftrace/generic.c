@@ -38,6 +38,7 @@ void nc_read_event_descriptor(nc_parser *parser, nc_bytes descriptor) {
         NC_ENTRY(parser->arena, parser->ftrace->generic_events, number, parser->machine);
     if (generic->name)
         return;
+    nc_renew_kernel(parser, nc_kernel_of(parser));
     generic->name = nc_string_of(parser->catalog, name);
     generic->source = nc_source_named(parser, "ftrace/", name);
     NC_EACH_FIELD (field, message)

@@ -16,16 +16,6 @@ static nc_event *add_own_event(const nc_kernel_event *event, nc_event_type type)
     return nc_add_kernel_event(event->parser, type, nc_thread_by_id(event->parser, event->tid));
 }
 
-void nc_describe_switch(const nc_kernel *kernel, nc_event *event, uint64_t state,
-                        uint64_t priority) {
-    enum { SLEEPING = 0x1, DEAD = 0x10, ZOMBIE = 0x20, IDLE = 0x80, IDLE_BEFORE_4_14 = 0x402 };
-    uint16_t idle = kernel->version >= NC_KERNEL_VERSION(4, 14) ? IDLE : IDLE_BEFORE_4_14;
-    uint16_t bits = (uint16_t)state;
-    event->value = (int64_t)(priority << 32 | (uint32_t)state);
-    if (bits == SLEEPING || bits == DEAD || bits == ZOMBIE || bits == idle)
-        event->flags |= NC_FALLS_ASLEEP;
-}
-
 static void sight(const nc_kernel_event *event, unsigned tid, unsigned comm) {
     nc_parser *parser = event->parser;
     if (nc_wants(parser, NC_WANTS_IDENTITY) && parser->item.role == NC_ITEM_IS_EVENT &&
@@ -40,7 +30,7 @@ static nc_event *read_arrival(const nc_kernel_event *event, nc_event_type type, 
     row->kind = type == NC_SWITCH ? NC_ROW_SCHED_SWITCH : NC_ROW_SCHED_WAKING;
     row->name = nc_bytes_of(&event->fields, comm);
     row->ids.tid = (int32_t)nc_field_of(event, tid);
-    if (!nc_wants(event->parser, NC_WANTS_SCHEDULING)) {
+    if (!nc_wants(event->parser, type == NC_SWITCH ? NC_WANTS_SCHEDULING : NC_WANTS_WAKINGS)) {
         sight(event, tid, comm);
         return NULL;
     }
@@ -151,8 +141,10 @@ static void read_syscall(nc_kernel_event *event) {
     }
     nc_bytes text = nc_text_of(parser->catalog, *name);
     /* The stream may have a line before the call that wrote it. */
-    if (NC_UNLIKELY(!kernel->write_call))
+    if (NC_UNLIKELY(!kernel->write_call)) {
         kernel->write_call = nc_literal(parser->catalog, "sys_write");
+        nc_renew_kernel(parser, kernel);
+    }
     if (*name == kernel->write_call) {
         nc_event *call = add_own_event(event, NC_WRITE_CALL);
         call->name = *name;

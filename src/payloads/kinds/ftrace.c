@@ -37,7 +37,8 @@ nc_ftrace *nc_ftrace_of(nc_parser *parser) {
 nc_kernel *nc_kernel_of(nc_parser *parser) {
     nc_ftrace *ftrace = nc_ftrace_of(parser);
     while (ftrace->kernels.count <= parser->machine)
-        *NC_PUSH(parser->arena, ftrace->kernels) = (nc_kernel){.old_events = NC_EMPTY_SPAN};
+        *NC_PUSH(parser->arena, ftrace->kernels) =
+            (nc_kernel){.generation = ++ftrace->generations, .old_events = NC_EMPTY_SPAN};
     return &ftrace->kernels.at[parser->machine];
 }
 
@@ -75,6 +76,7 @@ void nc_read_system_info(nc_parser *parser, nc_bytes payload) {
     kernel->version = is_linux ? version_in(nc_bytes_of(&uname, Utsname_release_tag)) : 0;
     kernel->syscalls = nc_syscalls_of(nc_bytes_of(&uname, Utsname_machine_tag));
     kernel->syscall_names.count = 0;
+    nc_renew_kernel(parser, kernel);
 }
 
 /* These are written when the recording ends, so what they say comes after the events. */

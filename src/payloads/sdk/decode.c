@@ -3,7 +3,7 @@
 
 #include "payloads/sdk/event.h"
 
-enum { MOST_CATEGORIES = 64, MOST_JOINED = 1024 };
+enum { MOST_CATEGORIES = 64, MOST_JOINED = 1 << 14 };
 
 static void decode_field(nc_track_event *event, const nc_field *field, nc_bytes *legacy) {
     switch (field->number) {
@@ -24,6 +24,7 @@ static void decode_field(nc_track_event *event, const nc_field *field, nc_bytes 
         /* A packed list may hold several. */
         event->category_count += nc_is_message(field, TrackEvent_category_iids_tag) ? 2 : 1;
         event->category = *field;
+        event->first_category = event->first_category ? event->first_category : field->start;
         break;
     case TrackEvent_extra_counter_values_tag:
     case TrackEvent_extra_double_counter_values_tag: event->has_extras = true; break;
@@ -83,27 +84,42 @@ static uint32_t join_categories(nc_parser *parser, nc_bytes event) {
 
 uint32_t nc_category_of(nc_parser *parser, const nc_track_event *event) {
     if (event->category_count != 1)
-        return event->category_count == 0 ? NC_NO_STRING : join_categories(parser, event->bytes);
+        return event->category_count == 0
+                   ? NC_NO_STRING
+                   : nc_category_by_iids(parser,
+                                         nc_between(event->first_category, event->category.end));
     return event->category.number == TrackEvent_category_iids_tag
                ? nc_category_by_iid(parser, event->category.value)
                : nc_string_of(parser->catalog, nc_contents(&event->category));
 }
 
-/* Chrome gives many events the same few, so each list is joined once, and then found by its hash.
- */
-uint32_t nc_category_by_iids(nc_parser *parser, nc_bytes fields) {
-    uint64_t hash = parser->arena->hash_seed;
-    NC_EACH_FIELD (field, fields)
-        if (field.number == TrackEvent_category_iids_tag)
-            hash = nc_mix(hash, nc_interned_string(&parser->scopes, parser->sequence,
-                                                   InternedData_event_categories_tag, field.value));
-    uint32_t joined = nc_map_find(&parser->joined_categories, hash, 0);
-    if (joined == NC_NONE) {
-        joined = join_categories(parser, fields);
-        if (parser->joined_categories.count < MOST_JOINED)
-            nc_map_put(parser->arena, &parser->joined_categories, hash, 0, joined);
+/* NULL unless the fields are all iids of one or two bytes, and few. */
+static nc_joined *find_joined(nc_parser *parser, nc_bytes fields) {
+    enum { MOST_IIDS = 4, IID_BITS = 15 };
+    const uint8_t *at = fields.data, *end = nc_end(fields);
+    uint64_t key = 1, iid;
+    for (int count = 0; at < end; count++) {
+        if (count == MOST_IIDS || *at != NC_TAG(TrackEvent_category_iids_tag, NC_VARINT) ||
+            !(at = nc_read_varint(at + 1, end, &iid)) || iid >> IID_BITS)
+            return NULL;
+        key = key << IID_BITS | iid;
     }
-    return joined;
+    nc_joined *found = NC_LOOK_UP(parser->joined_categories, key, parser->sequence);
+    return found || parser->joined_categories.count >= MOST_JOINED
+               ? found
+               : NC_ENTRY(parser->arena, parser->joined_categories, key, parser->sequence);
+}
+
+/* Chrome gives many events the same few, so a list is joined again only once its sequence has
+ * interned other categories. */
+uint32_t nc_category_by_iids(nc_parser *parser, nc_bytes fields) {
+    const uint32_t version = parser->scopes.all.at[parser->sequence].categories_version;
+    nc_joined *known = find_joined(parser, fields);
+    if (!known)
+        return join_categories(parser, fields);
+    if (NC_UNLIKELY(known->version != version))
+        *known = (nc_joined){join_categories(parser, fields), version};
+    return known->string;
 }
 
 static bool find_counter(nc_parser *parser, uint64_t uuid, const nc_field *value, bool is_real,

@@ -32,6 +32,7 @@ typedef struct {
     uint64_t name_iid;
     nc_bytes name, log; /* May be NC_ABSENT. */
     unsigned category_count;
+    const uint8_t *first_category; /* Where its field starts; `category` is the last. */
     nc_field category, value, thread_time, instructions; /* Number 0 if absent. */
     nc_message legacy;
 } nc_track_event;
@@ -41,7 +42,7 @@ void nc_decode_track_event(const nc_scope *scope, nc_bytes bytes, nc_track_event
 /* Strings of the catalog. A name that is not interned is left to nc_name_slice(). */
 uint32_t nc_category_of(nc_parser *parser, const nc_track_event *event);
 uint32_t nc_category_by_iid(nc_parser *parser, uint64_t iid);
-uint32_t nc_category_by_iids(nc_parser *parser, nc_bytes fields); /* None packed, or inline. */
+uint32_t nc_category_by_iids(nc_parser *parser, nc_bytes fields); /* From the first to the last. */
 
 /* The event's own counter, if it is one, and then its extra ones. Returns how many, or -1 if the
  * trace processor would refuse the event. It changes no total. */

@@ -39,7 +39,7 @@ NC_INLINE void enter_plain(nc_parser *parser, const nc_plain *plain, uint64_t or
     parser->machine = NC_HOST;
     parser->kind = parser->cached[TracePacket_track_event_tag].kind;
     parser->source = parser->cached[TracePacket_track_event_tag].source;
-    parser->size = plain->shape->size;
+    parser->unclaimed = parser->size = plain->shape->size;
     parser->delta_count = 0;
 }
 
@@ -85,14 +85,7 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
         nc_event *added =
             nc_add_named_event(parser, nc_event_type_of(shape->type),
                                uuid ? scope->last_address : scope->thread_address, name_iid, name);
-        if (shape->category_iids.at)
-            added->category =
-                nc_category_by_iids(parser, nc_stretch_of(shape->category_iids, frame));
-        else if (shape->category_iid.bits)
-            added->category =
-                nc_category_by_iid(parser, nc_short_value(&shape->category_iid, frame));
-        else if (shape->category.at)
-            added->category = nc_string_of(parser->catalog, nc_stretch_of(shape->category, frame));
+        added->category = nc_category_in_shape(parser, shape, frame);
         nc_add_tail(parser, nc_stretch_of(plain->shape->payload, frame), shape->has_annotations,
                     shape->has_flows);
     }

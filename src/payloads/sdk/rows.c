@@ -1,5 +1,5 @@
 /* Records the commonest track events with no item: rows of one sequence's begins, ends and instants
- * on one track, whose names and categories are interned. They go straight onto its tape. */
+ * on one track. They go straight onto its tape. */
 #include "payloads/sdk/steps.h"
 
 /* Larger iids take the slow way. */
@@ -27,29 +27,31 @@ static bool is_near(const nc_indexes *table, uint64_t index) {
     return index < MOST_IIDS && index <= table->count + SPARE_IIDS;
 }
 
-/* Fills in the scope's tables for this event. False if it needs an item after all. */
-static NC_NOINLINE bool learn_strings(nc_parser *parser, const nc_plain *plain) {
-    nc_scopes *scopes = &parser->scopes;
-    nc_scope *scope = &scopes->all.at[plain->sequence];
+/* The `what` of the event's record, or 0 if it needs an item after all. What is interned goes into
+ * the scope's tables. */
+static NC_NOINLINE uint32_t look_up_strings(nc_parser *parser, const nc_plain *plain) {
     const nc_event_shape *shape = &plain->shape->event;
-    const uint64_t iid = small_iid(&shape->name_iid, plain->frame);
-    const uint64_t index = category_index(shape, plain->frame);
-    if (!is_near(&scope->packed_names, iid) || !is_near(&scope->styles, index))
-        return false;
-    uint32_t name =
-        iid ? nc_interned_string(scopes, plain->sequence, InternedData_event_names_tag, iid) : 0;
-    uint32_t category = index ? nc_interned_string(scopes, plain->sequence,
-                                                   InternedData_event_categories_tag, index - 1)
-                              : 0;
-    if ((iid && !name) || (index && !category))
-        return false;
-    uint32_t source = parser->cached[TracePacket_track_event_tag].source;
-    uint32_t style = nc_style_number(parser->events, (nc_style){category, source, 0});
+    const uint8_t *frame = plain->frame;
+    const uint64_t iid = nc_short_value(&shape->name_iid, frame),
+                   index = category_index(shape, frame);
+    parser->sequence = plain->sequence;
+    uint32_t name = iid ? nc_interned_string(&parser->scopes, plain->sequence,
+                                             InternedData_event_names_tag, iid)
+                    : shape->name.at
+                        ? nc_slice_name_of(parser->catalog, nc_stretch_of(shape->name, frame))
+                        : NC_NO_STRING;
+    uint32_t style = nc_style_number(
+        parser->events, (nc_style){nc_category_in_shape(parser, shape, frame),
+                                   parser->cached[TracePacket_track_event_tag].source, 0});
     if (!nc_is_packable(0, name, style))
-        return false;
-    *NC_SLOT(parser->arena, scope->packed_names, (uint32_t)iid) = nc_what(name, 0) + IS_KNOWN;
-    *NC_SLOT(parser->arena, scope->styles, (uint32_t)index) = style;
-    return true;
+        return 0;
+    nc_scope *scope = &parser->scopes.all.at[plain->sequence];
+    if (shape->is_all_interned && (name || !iid) && is_near(&scope->packed_names, iid))
+        *NC_SLOT(parser->arena, scope->packed_names, (uint32_t)iid) = nc_what(name, 0) + IS_KNOWN;
+    if (shape->is_all_interned && is_near(&scope->styles, index) &&
+        (!index || entry_of(scope->categories, index - 1)))
+        *NC_SLOT(parser->arena, scope->styles, (uint32_t)index) = style;
+    return nc_what(name, style);
 }
 
 static NC_NOINLINE void record_off_tape(nc_parser *parser, const nc_plain *plain, uint32_t address,
@@ -87,7 +89,7 @@ NC_INLINE void close_tape(nc_parser *parser, uint32_t address, nc_tape_end end) 
 }
 
 NC_INLINE bool needs_no_item(const nc_event_shape *shape, unsigned wants) {
-    return shape->is_all_interned && !(wants & NC_WANTS_ARGUMENTS && shape->has_annotations) &&
+    return shape->is_simple && !(wants & NC_WANTS_ARGUMENTS && shape->has_annotations) &&
            !(wants & NC_WANTS_FLOWS && shape->has_flows);
 }
 
@@ -110,9 +112,10 @@ NC_INLINE const nc_plain *record_row(nc_parser *parser, const nc_run *run, const
             break;
         uint32_t name = entry_of(scope->packed_names, small_iid(&shape->name_iid, plain->frame));
         uint32_t style = entry_of(scope->styles, category_index(shape, plain->frame));
-        if (NC_UNLIKELY(!name || !style))
-            break;
         uint32_t what = name - IS_KNOWN + style;
+        if (NC_UNLIKELY(!name || !style || !shape->is_all_interned) &&
+            !(what = look_up_strings(parser, plain)))
+            break;
         if (NC_UNLIKELY(plain->time <= tape.late_until || (size_t)(tape.end - tape.at) < size)) {
             close_tape(parser, address, tape);
             record_off_tape(parser, plain, address, what, serial);
@@ -133,7 +136,7 @@ NC_INLINE const nc_plain *record_row(nc_parser *parser, const nc_run *run, const
 }
 
 size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
-    const nc_plain *plain = &run->packets[at];
+    const nc_plain *const first = &run->packets[at], *plain = first;
     const unsigned extras = NC_WANTS_SERIALS | NC_WANTS_FLOWS | NC_WANTS_ARGUMENTS;
     const unsigned for_a_cut = NC_WANTS_SERIALS | NC_WANTS_FLOWS, wants = parser->wants & extras;
     while (plain < run->packets + run->count && plain->sequence < parser->scopes.all.count) {
@@ -151,9 +154,14 @@ size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
                                : wants == for_a_cut
                                    ? record_row(parser, run, plain, uuid, address, for_a_cut)
                                    : record_row(parser, run, plain, uuid, address, wants);
-        if (next == plain && !learn_strings(parser, plain))
+        if (next == plain)
             break;
         plain = next;
+    }
+    if (parser->totals.at && plain > first) {
+        parser->unclaimed = (size_t)(plain[-1].frame - first->frame) + plain[-1].shape->size;
+        nc_count_items(parser, parser->cached[TracePacket_track_event_tag].source,
+                       (size_t)(plain - first), parser->unclaimed);
     }
     return (size_t)(plain - run->packets);
 }

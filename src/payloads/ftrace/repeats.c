@@ -1,0 +1,139 @@
+#include "payloads/ftrace/repeats.h"
+
+#include "base/cpu.h"
+
+enum { SHARE_OF_ARENA = 32, LARGEST_STORE = NC_STORE_UNIT << 16, LONGEST_NAME = 256 };
+
+_Static_assert(sizeof(nc_meaning) % NC_STORE_UNIT == 0, "a meaning fills whole units");
+
+static nc_repeats *new_repeats(const nc_parser *parser) {
+    const size_t smallest = 16 * sizeof(nc_meaning), share = parser->arena->size / SHARE_OF_ARENA;
+    nc_repeats *repeats = NC_NEW(parser->arena, nc_repeats);
+    repeats->repeat = NC_FASTEST(parser->stage->options->portable, nc_repeat_events_portable,
+                                 nc_repeat_events_avx2);
+    repeats->size = NC_MAX(NC_MIN(share, LARGEST_STORE), smallest);
+    uint8_t *memory = nc_reserve(parser->arena, repeats->size + NC_CACHE_LINE);
+    repeats->store = memory + (0 - (uintptr_t)memory) % NC_CACHE_LINE;
+    memset(repeats->store, 0, repeats->used = sizeof(nc_meaning));
+    return repeats;
+}
+
+/* When the store is full, everything is forgotten. */
+static nc_meaning *add(nc_repeats *repeats, nc_bytes key, uint64_t context, size_t extra) {
+    const size_t units = (extra + NC_STORE_UNIT - 1) / NC_STORE_UNIT;
+    const size_t size = sizeof(nc_meaning) + nc_size_beyond_start(key.size) + units * NC_STORE_UNIT;
+    if (repeats->used + size > repeats->size) {
+        memset(repeats->slots, 0, sizeof repeats->slots);
+        repeats->used = sizeof(nc_meaning);
+    }
+    uint8_t *start = repeats->store + repeats->used;
+    nc_meaning *added = (void *)start;
+    memset(added->key, 0, sizeof added->key);
+    memcpy(start + offsetof(nc_meaning, key), key.data, key.size);
+    added->context = context;
+    repeats->slots[nc_slot_for(repeats->hash, context)] = (uint16_t)(repeats->used / NC_STORE_UNIT);
+    repeats->used += size;
+    return added;
+}
+
+/* Binder's ids are new every time, and those who say who is who are few. */
+static bool is_worth_keeping(const nc_event *event) {
+    return event->type < NC_FIRST_IDENTITY_EVENT &&
+           (event->type < NC_BINDER_SEND || event->type > NC_BINDER_RECEIVE);
+}
+
+/* False if the item's event cannot be recorded again from its packed form. */
+static bool pack(nc_parser *parser, nc_packed *packed) {
+    const nc_item *item = &parser->item;
+    *packed = (nc_packed){0};
+    if (item->event_count == 0)
+        return true;
+    nc_event event = item->events[0];
+    if (item->event_count > 1 || parser->tail.count > 0 || !is_worth_keeping(&event))
+        return false;
+    if (!parser->events)
+        return true;
+    event.id |= nc_is_scheduling(event.type); /* So that there is room for any CPU. */
+    if (!nc_pack(parser->events, &event, nc_style_of(parser->events, &event), packed))
+        return false;
+    packed->numbers[1] = nc_is_scheduling(event.type) ? 0 : event.id;
+    return true;
+}
+
+/* Keeps what the event that has just been read meant. */
+static void keep(nc_bundle_reader *self, nc_bytes key) {
+    nc_parser *parser = self->parser;
+    const nc_item *item = &parser->item;
+    nc_packed packed;
+    if (self->ftrace->depends_on & NC_ON_MORE || parser->mention_count > NC_MOST_MENTIONS ||
+        item->row.name.size > LONGEST_NAME || !pack(parser, &packed))
+        return;
+    nc_repeats *repeats = self->ftrace->repeats;
+    uint64_t context = nc_context_of(self->event.kernel->generation, 0, key.size);
+    if (self->ftrace->depends_on & NC_ON_ITS_CPU) {
+        add(repeats, key, context, 0)->traits = NC_VARIES_WITH_CPU;
+        context += nc_context_of(0, self->event.cpu + 1, 0);
+    }
+    nc_meaning *added =
+        add(repeats, key, context, parser->take ? sizeof(nc_kept_item) + item->row.name.size : 0);
+    added->event = packed;
+    added->source = item->source;
+    added->traits = self->event.field == FtraceEvent_sched_switch_tag ? NC_IS_SWITCH : 0;
+    added->cpu_mask = item->event_count && nc_is_scheduling(item->events[0].type) ? UINT16_MAX : 0;
+    added->mention_count = (uint8_t)parser->mention_count;
+    memcpy(added->mentions, parser->mentions, sizeof added->mentions);
+    if (!parser->take)
+        return;
+    nc_kept_item *kept = (nc_kept_item *)nc_item_of(added, key.size);
+    *kept = (nc_kept_item){item->row, item->is_scheduling, item->event_count, item->events[0]};
+    kept->row.name.data = memcpy(kept + 1, item->row.name.data, item->row.name.size);
+}
+
+/* Near the end of the bundle, it works on a copy that has room after it. */
+static const uint8_t *repeat_safely(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end) {
+    enum { NEAR = 2 * NC_LONGEST_KEY + NC_REPEATER_OVERREACH };
+    nc_repeater *repeat = self->ftrace->repeats->repeat;
+    if (NC_LIKELY(end - at > NEAR)) {
+        at = repeat(self, at, end - NC_REPEATER_OVERREACH);
+        if (end - at > NEAR || self->ftrace->repeats->key_size > 0)
+            return at;
+    }
+    uint8_t copy[NEAR + NC_REPEATER_OVERREACH];
+    const size_t size = (size_t)(end - at);
+    memset((uint8_t *)memcpy(copy, at, size) + size, 0, NC_REPEATER_OVERREACH);
+    return at + (repeat(self, copy, copy + size) - copy);
+}
+
+/* False unless the bundle's readings are known to have times at which tracing has started. */
+static bool find_steady_readings(nc_bundle_reader *self) {
+    const int64_t lowest = (int64_t)(self->low + self->offset);
+    const uint64_t too_early =
+        self->steady_from > lowest ? (uint64_t)(self->steady_from - lowest) : 0;
+    self->steady_raw = self->low + too_early;
+    return too_early < self->width;
+}
+
+const uint8_t *nc_read_kernel_events(nc_bundle_reader *self, const uint8_t *at,
+                                     const uint8_t *end) {
+    nc_ftrace *ftrace = self->ftrace;
+    nc_repeats *repeats =
+        ftrace->repeats ? ftrace->repeats : (ftrace->repeats = new_repeats(self->parser));
+    nc_field field = {.end = at};
+    if (self->width == 0 && nc_next_field(&field, end)) {
+        nc_ftrace_event first;
+        nc_scan_ftrace_event(nc_contents(&field), &first);
+        nc_time_of(self, first.timestamp);
+    }
+    for (;; at = field.end) {
+        repeats->key_size = 0;
+        if (find_steady_readings(self))
+            at = repeat_safely(self, at, end);
+        field.end = at;
+        if (!nc_next_field(&field, end) || !nc_is_message(&field, FtraceBundle_event_tag))
+            return at;
+        const uint32_t generation = self->event.kernel->generation;
+        if (nc_read_kernel_event(self, &field) && repeats->key_size > 0 &&
+            generation == self->event.kernel->generation)
+            keep(self, nc_between(field.end - repeats->key_size, field.end));
+    }
+}

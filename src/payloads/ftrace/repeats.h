@@ -1,0 +1,69 @@
+/* Four in five of the kernel's events are, after their timestamps, byte for byte like an earlier
+ * one: the same thread writes the same line, or leaves the CPU to the same other. So what an event
+ * meant is kept with those bytes as its key, and most are never taken apart. */
+#pragma once
+
+#include "payloads/ftrace/reader.h"
+
+/* The start of a key is hashed and compared in vectors, with no branch. */
+enum { NC_KEY_START = 64, NC_LONGEST_KEY = 127 };
+
+enum { NC_SLOT_BITS = 16, NC_STORE_UNIT = NC_CACHE_LINE };
+
+/* Reasons to look closer. */
+enum { NC_VARIES_WITH_CPU = 1, NC_IS_SWITCH = 2 };
+
+/* The rest of a longer key follows, and then an nc_kept_item if anybody takes items. */
+typedef struct {
+    uint64_t context; /* See nc_context_of(). */
+    nc_packed event;  /* Its `where` is 0 if there is none. */
+    uint32_t source;
+    uint8_t traits, mention_count;
+    uint16_t cpu_mask; /* All ones if the event's `id` is its CPU. */
+    nc_mention mentions[NC_MOST_MENTIONS];
+    uint8_t key[NC_KEY_START]; /* With zeros after a short one. */
+} nc_meaning;
+
+/* The row's name follows. */
+typedef struct {
+    nc_row row;
+    bool is_scheduling;
+    uint32_t event_count;
+    nc_event event;
+} nc_kept_item;
+
+typedef struct nc_repeats nc_repeats;
+
+/* Reads the events from `at` on for as long as they are known, in order, and at a time when
+ * tracing has started. Returns the first that is not. */
+typedef const uint8_t *nc_repeater(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end);
+nc_repeater nc_repeat_events_portable, nc_repeat_events_avx2;
+
+/* A repeater may read this far past `end`. */
+enum { NC_REPEATER_OVERREACH = 16 + NC_KEY_START };
+
+struct nc_repeats {
+    nc_repeater *repeat;
+    uint8_t *store; /* Its first meaning matches nothing. */
+    size_t used, size;
+    size_t key_size; /* Of the event that a repeater has stopped at; 0 unless it may be kept. */
+    uint64_t hash;   /* Of that key. */
+    uint16_t slots[1 << NC_SLOT_BITS]; /* Where meanings are in the store, in its units. */
+};
+
+/* What must be the same besides the key's bytes. `cpu` is 0 for any, or its number plus one. */
+NC_INLINE uint64_t nc_context_of(uint32_t generation, uint32_t cpu, size_t key_size) {
+    return (uint64_t)generation << 32 | cpu << 8 | key_size;
+}
+
+NC_INLINE size_t nc_slot_for(uint64_t hash, uint64_t context) {
+    return (size_t)(((hash + context) * NC_GOLDEN_RATIO) >> (64 - NC_SLOT_BITS));
+}
+
+NC_INLINE size_t nc_size_beyond_start(size_t key_size) {
+    return key_size > NC_KEY_START ? NC_STORE_UNIT : 0;
+}
+
+NC_INLINE const nc_kept_item *nc_item_of(const nc_meaning *known, size_t key_size) {
+    return (const void *)((const uint8_t *)(known + 1) + nc_size_beyond_start(key_size));
+}
