@@ -67,6 +67,54 @@ static bool is_sound_event(nc_bytes bytes) {
     return (event.stamp_width != 0 || parses(bytes)) && parses(event.contents);
 }
 
+/* The steps that follow prove the usual events sound, and leave any other to is_sound_event().
+ * They check no bounds, and may read this far past the start of an event, or past its end. */
+enum { LONGEST_HEAD = 48, WORD = sizeof(uint64_t) };
+
+/* Of a field with a tag of one byte. It stops at the word's end if the varint does not. */
+NC_INLINE const uint8_t *after_varint(const uint8_t *at) {
+    return at + 2 + __builtin_ctzll((~nc_load64(at + 1) & NC_CONTINUATION_BITS) | 1ULL << 63) / 8;
+}
+
+NC_INLINE bool has_usual_fields(const uint8_t *at, const uint8_t *end) {
+    while (at < end) {
+        const unsigned tag = at[0], kind = tag & 0x87;
+        if (kind == NC_VARINT && tag != kind) {
+            at = after_varint(at);
+            if (NC_UNLIKELY(at[-1] >= 0x80) && !(at = nc_skip_varint(at - WORD, end)))
+                return false;
+        } else if (NC_LIKELY(kind == NC_DELIMITED && tag != kind && at[1] < 0x80)) {
+            at += 2 + at[1];
+        } else {
+            return false;
+        }
+    }
+    return at == end;
+}
+
+NC_INLINE bool is_usual_event(const uint8_t *at, const uint8_t *end) {
+    const uint8_t *thread = after_varint(at), *tag = after_varint(thread);
+    const unsigned has_two = tag[0] >> 7, second = tag[1] & (0 - has_two);
+    uint64_t size = 0;
+    const uint8_t *contents = nc_read_length(tag + 1 + has_two, at + LONGEST_HEAD, &size);
+    return at[0] == NC_TAG(FtraceEvent_timestamp_tag, NC_VARINT) &&
+           thread[0] == NC_TAG(FtraceEvent_pid_tag, NC_VARINT) &&
+           (thread[-1] | tag[-1] | second) < 0x80 && (tag[0] & 7) == NC_DELIMITED &&
+           ((tag[0] & 0x78U) | second) != 0 && contents && contents <= end &&
+           size == (uint64_t)(end - contents) && has_usual_fields(contents, end);
+}
+
+NC_NOINLINE static const uint8_t *skip_usual_events(const uint8_t *at, const uint8_t *end) {
+    while (end - at > NC_VARINT_MAX + LONGEST_HEAD && *at == NC_FTRACE_EVENT_TAG) {
+        uint64_t size;
+        const uint8_t *event = nc_read_length(at + 1, at + 1 + NC_VARINT_MAX, &size);
+        if (!event || size > (uint64_t)(end - event - WORD) || !is_usual_event(event, event + size))
+            break;
+        at = event + size;
+    }
+    return at;
+}
+
 const char *nc_damage_in_bundle(nc_bytes bytes) {
     const char *damage = NULL;
     NC_EACH_FIELD (field, bytes) {
@@ -76,6 +124,7 @@ const char *nc_damage_in_bundle(nc_bytes bytes) {
             damage = damage_in_compact(nc_contents(&field));
         if (damage)
             break;
+        field.end = skip_usual_events(field.end, nc_end(bytes));
     }
     return damage;
 }
