@@ -13,7 +13,7 @@ MUTANTS = [
     ("clock/convert.c", "middle, column) <= ns", "middle, column) < ns", "converter"),
     ("clock/snapshots.c", "if (series->shared)", "if (false)", "converter"),
     ("clock/routes.c", "link < clock->link", "link > clock->link", "converter"),
-    ("timeline/run_loop.h", "nc_path_update(cached, &path);", "", "times"),
+    ("timeline/placing.h", "nc_path_update(cached, &path);", "", "times"),
     ("timeline/admit.c", "nc_has_had_gap(clocks, entry->clock)", "false", "times"),
     ("timeline/shapes.c", "fix(draft, fixed_end, field->end, 0x80);", ";", "scanner"),
     ("rewrite/mover.c", "others->sum_out = time;", "", "times"),

@@ -86,14 +86,27 @@ void nc_block_give(nc_arena *arena, void *block, size_t size) {
     ASAN_POISON_MEMORY_REGION(block, (size_t)1 << log2);
 }
 
+/* The arena's last block grows where it is, with no copy and no second set of pages. */
+static bool extend_last(nc_arena *arena, const uint8_t *block, size_t size, size_t wanted) {
+    if (!block || wanted > SIZE_MAX / 2 ||
+        block + ((size_t)1 << block_log2(size)) + GAP != arena->base + arena->used)
+        return false;
+    arena->used = (size_t)(block - arena->base);
+    ASAN_UNPOISON_MEMORY_REGION(block, ((size_t)1 << block_log2(size)) + GAP);
+    return nc_reserve(arena, (size_t)1 << block_log2(wanted)) == block;
+}
+
 void *nc_array_grow(nc_arena *arena, void *at, uint32_t count, uint32_t *capacity, size_t item,
                     size_t wanted) {
     if (wanted > arena->size / item || wanted > UINT32_MAX / 4)
         exhausted(arena);
-    void *grown = nc_block_take(arena, wanted * item);
-    if (count > 0)
-        memcpy(grown, at, count * item);
-    nc_block_give(arena, at, *capacity * item);
+    void *grown = at;
+    if (!extend_last(arena, at, *capacity * item, wanted * item)) {
+        grown = nc_block_take(arena, wanted * item);
+        if (count > 0)
+            memcpy(grown, at, count * item);
+        nc_block_give(arena, at, *capacity * item);
+    }
     *capacity = (uint32_t)(((size_t)1 << block_log2(wanted * item)) / item);
     return grown;
 }

@@ -113,15 +113,17 @@ NC_INLINE void nc_prefetch_path(const nc_clocks *clocks, uint32_t clock) {
     __builtin_prefetch(&path->epoch);
 }
 
-nc_cached_path *nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value);
+void nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value);
 
-/* A path that covers this timestamp, or NULL if none can be cached. */
-NC_INLINE nc_cached_path *nc_path_for(nc_clocks *clocks, uint32_t clock, int64_t value) {
+/* A path that covers this timestamp, as nc_path_covers() has it, or NULL if none can be cached. */
+NC_INLINE nc_cached_path *nc_path_for(nc_clocks *clocks, uint32_t clock, int64_t value,
+                                      int64_t *ns) {
     nc_cached_path *path = nc_cached_path_of(clocks, clock);
-    int64_t ns;
-    return NC_LIKELY(path && nc_path_covers(path, value, &ns))
-               ? path
-               : nc_renew_path(clocks, clock, value);
+    if (NC_LIKELY(path && nc_path_covers(path, value, ns)))
+        return path;
+    nc_renew_path(clocks, clock, value);
+    path = nc_cached_path_of(clocks, clock);
+    return path && nc_path_covers(path, value, ns) ? path : NULL;
 }
 
 /* The hot loop advances a copy of a path, which can stay in registers, and then hands it back. */

@@ -105,13 +105,10 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
     return NC_CONVERTED;
 }
 
-nc_cached_path *nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value) {
+void nc_renew_path(nc_clocks *clocks, uint32_t clock, int64_t value) {
     int64_t ns, time;
     /* Rebuilding the routes may pass a limit, which is for a caller that knows where it is. */
-    if (clocks->routes_stale || !nc_is_listed_clock(clocks, clock) ||
-        !nc_clocks_read(clocks, clock, value, false, &ns))
-        return NULL;
-    nc_clocks_follow_path(clocks, clock, ns, &time);
-    nc_cached_path *path = nc_cached_path_of(clocks, clock);
-    return path && nc_path_covers(path, value, &ns) ? path : NULL;
+    if (!clocks->routes_stale && nc_is_listed_clock(clocks, clock) &&
+        nc_clocks_read(clocks, clock, value, false, &ns))
+        nc_clocks_follow_path(clocks, clock, ns, &time);
 }

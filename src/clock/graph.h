@@ -39,8 +39,8 @@ typedef struct {
     NC_ARRAY(int64_t) rows;        /* `width` readings for each snapshot, in nanoseconds. */
     NC_ARRAY(nc_restart) restarts; /* Where it began afresh. */
     uint32_t first_member, width;
-    uint32_t last_used; /* A row. */
-    uint32_t nearest;   /* The member that was last offered to the others as a way to the target. */
+    uint32_t row_count, last_used;
+    uint32_t nearest; /* The member that was last offered to the others as a way to the target. */
     uint8_t nearest_distance;
     bool assumed; /* No snapshot says so: any real series is preferred. */
     bool shared;  /* The cached path of a clock outside it uses it. */
@@ -66,7 +66,7 @@ typedef struct {
 } nc_clocks;
 
 NC_INLINE uint32_t nc_series_rows(const nc_series *series) {
-    return series->rows.count / series->width;
+    return series->row_count;
 }
 
 NC_INLINE int64_t nc_series_reading(const nc_series *series, uint32_t row, uint32_t column) {

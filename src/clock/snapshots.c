@@ -154,6 +154,7 @@ static void append(nc_clocks *clocks, uint32_t index, const row *added) {
     NC_ROOM(clocks->arena, series->rows, series->rows.count + added->count);
     memcpy(&series->rows.at[series->rows.count], added->ns, added->count * sizeof *added->ns);
     series->rows.count += series->width;
+    series->row_count++;
     clocks->work_allowed += (uint64_t)STEPS_PER_READING * series->width;
 
     /* Only paths through this series have changed. Usually they are its own clocks' alone. */

@@ -25,6 +25,14 @@ nc_part nc_part_of_field(uint32_t number) {
     return number < sizeof parts && parts[number] ? (nc_part)(parts[number] - 1) : NC_PARTS;
 }
 
+/* Short ones, which come in rows, and are most of the fields of the events that have no shape. */
+NC_INLINE const uint8_t *skip_annotations(const uint8_t *at, const uint8_t *end) {
+    while (end - at >= 2 && at[0] == NC_TAG(TrackEvent_debug_annotations_tag, NC_DELIMITED) &&
+           at[1] < 0x80 && at[1] <= end - at - 2)
+        at += 2 + at[1];
+    return at;
+}
+
 NC_INLINE uint32_t scan_legacy_times(nc_packet *packet) {
     enum {
         OF_INTEREST = 1 << TrackEvent_timestamp_delta_us_tag | 1 << TrackEvent_legacy_event_tag |
@@ -33,7 +41,7 @@ NC_INLINE uint32_t scan_legacy_times(nc_packet *packet) {
     const uint8_t *at = packet->part[NC_TRACK_EVENT].data;
     const uint8_t *const end = nc_end(packet->part[NC_TRACK_EVENT]);
     uint32_t has = 0;
-    for (uint64_t tag, value; at < end;) {
+    for (uint64_t tag, value; (at = skip_annotations(at, end)) < end;) {
         const uint8_t *head = nc_read_tag(at, end, &tag);
         if (!head || !(at = nc_skip_value(tag, head, end)))
             break;
@@ -68,6 +76,7 @@ NC_INLINE uint32_t scan_message(nc_packet *packet, const nc_field *field, uint32
         field->number == packet->payload_field) {
         packet->payload_field = field->number;
         packet->payload = nc_contents(field);
+        packet->payload_start = field->start;
     }
     return has;
 }

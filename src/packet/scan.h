@@ -55,7 +55,8 @@ typedef struct {
     int64_t timestamp;
     uint32_t payload_field; /* 0 if there is none. A track event wins, else the first. */
     nc_bytes payload;
-    bool has_legacy_event; /* In its track event. */
+    const uint8_t *payload_start; /* Its tag, if there is one. */
+    bool has_legacy_event;        /* In its track event. */
 
     /* Each of the rest is set only if its bit is in `has`. */
     int64_t legacy_delta_us, legacy_absolute_us;

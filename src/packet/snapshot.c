@@ -23,45 +23,65 @@ static bool decode_as_varints(nc_bytes bytes, ClockReading *reading) {
     return decode_message(nc_between(varints, at), reading) && reading->clock_id != 0;
 }
 
-/* What every producer writes: varints with tags of one byte. nanopb takes ten times as long. */
-NC_INLINE bool decode_usual(nc_bytes bytes, ClockReading *reading) {
-    uint64_t values[ClockReading_unit_multiplier_ns_tag + 1] = {0};
-    for (const uint8_t *at = bytes.data, *end = nc_end(bytes); at < end;) {
-        unsigned number = *at >> 3;
-        if (*at != NC_TAG(number, NC_VARINT) || number == 0 || number >= NC_COUNT(values) ||
-            !(at = nc_read_varint(at + 1, end, &values[number])))
-            return false;
-    }
-    *reading = (ClockReading){.clock_id = values[ClockReading_clock_id_tag],
-                              .timestamp = values[ClockReading_timestamp_tag],
-                              .is_incremental = values[ClockReading_is_incremental_tag],
-                              .unit_multiplier_ns = values[ClockReading_unit_multiplier_ns_tag]};
-    return reading->clock_id != 0;
+/* Takes a varint field with this number, if that comes next. NULL if it is malformed. */
+NC_INLINE const uint8_t *take_number(const uint8_t *at, const uint8_t *end, const uint8_t *limit,
+                                     unsigned number, uint64_t *value) {
+    return at && at < end && *at == NC_TAG(number, NC_VARINT) ? nc_read_varint(at + 1, limit, value)
+                                                              : at;
+}
+
+/* What every producer writes: varints in order. nanopb takes ten times as long over them. Bytes may
+ * be read up to `limit`. */
+NC_INLINE bool decode_usual(nc_bytes bytes, const uint8_t *limit, ClockReading *reading) {
+    const uint8_t *at = bytes.data, *end = nc_end(bytes);
+    *reading = (ClockReading){0};
+    at = take_number(at, end, limit, ClockReading_clock_id_tag, &reading->clock_id);
+    at = take_number(at, end, limit, ClockReading_timestamp_tag, &reading->timestamp);
+    at = take_number(at, end, limit, ClockReading_is_incremental_tag, &reading->is_incremental);
+    at = take_number(at, end, limit, ClockReading_unit_multiplier_ns_tag,
+                     &reading->unit_multiplier_ns);
+    return at == end && reading->clock_id != 0;
+}
+
+NC_INLINE nc_reading reading_of(const ClockReading *reading) {
+    return (nc_reading){
+        .clock.id = (uint32_t)reading->clock_id,
+        .value = (int64_t)reading->timestamp,
+        .unit = reading->unit_multiplier_ns ? (int64_t)reading->unit_multiplier_ns : 1,
+        .incremental = reading->is_incremental != 0,
+    };
+}
+
+NC_INLINE bool decode_reading(nc_bytes bytes, const uint8_t *limit, nc_reading *reading) {
+    ClockReading usual, other;
+    if (NC_LIKELY(decode_usual(bytes, limit, &usual)))
+        *reading = reading_of(&usual);
+    else if (decode_message(bytes, &other) || decode_as_varints(bytes, &other))
+        *reading = reading_of(&other);
+    else
+        return false;
+    return true;
 }
 
 bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot) {
     const uint8_t *parsed = bytes.data;
     snapshot->primary = 0;
+    snapshot->has_primary = false;
     snapshot->count = 0;
     NC_EACH_FIELD (field, bytes) {
         parsed = field.end;
-        if (field.number == ClockSnapshot_primary_trace_clock_tag && nc_is_number(&field))
+        if (field.number == ClockSnapshot_primary_trace_clock_tag && nc_is_number(&field)) {
             snapshot->primary = (uint32_t)field.value;
+            snapshot->has_primary = true;
+        }
         if (!nc_is_message(&field, ClockSnapshot_clocks_tag))
             continue;
-        ClockReading reading;
-        if (!decode_usual(nc_contents(&field), &reading) &&
-            !decode_message(nc_contents(&field), &reading) &&
-            !decode_as_varints(nc_contents(&field), &reading))
+        nc_reading reading;
+        if (!decode_reading(nc_contents(&field), nc_end(bytes), &reading))
             return false;
         if (snapshot->count == NC_MAX_READINGS)
             nc_fail_limit(faults, NC_MAX_READINGS, "clocks in one snapshot");
-        snapshot->readings[snapshot->count++] = (nc_reading){
-            .clock.id = (uint32_t)reading.clock_id,
-            .value = (int64_t)reading.timestamp,
-            .unit = reading.unit_multiplier_ns ? (int64_t)reading.unit_multiplier_ns : 1,
-            .incremental = reading.is_incremental != 0,
-        };
+        snapshot->readings[snapshot->count++] = reading;
     }
     return parsed == nc_end(bytes);
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     uint32_t primary; /* 0 if it names none. */
+    bool has_primary; /* It has that field, be it 0. */
     size_t count;
     nc_reading readings[NC_MAX_READINGS];
 } nc_snapshot;

@@ -267,7 +267,13 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     siblings others = {.message = nc_contents(parent)};
     const uint8_t *copied = others.message.data, *parsed = copied;
     nc_nest nest = nc_reopen(out, parent);
-    NC_EACH_FIELD (field, nc_contents(parent)) {
+    const bool is_snapshot = node->field == TracePacket_clock_snapshot_tag &&
+                             node == nc_place_child(mover->stage->places, node->field);
+    if (is_snapshot && mover->only_restates && mover->entry->lacks_primary &&
+        !(mover->entry->frame.packet.has & NC_HAS_REPEATS))
+        parsed = nc_end(others.message); /* Nothing in it changes. */
+    const nc_bytes walked = nc_between(parsed, nc_end(others.message));
+    NC_EACH_FIELD (field, walked) {
         const nc_place_node *child = nc_place_child(node, field.number);
         parsed = field.end;
         if (!child || (child->child && (mover->only_restates || is_plain_annotation(mover, child))))
@@ -305,9 +311,9 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     }
     mover->has_met_damage |= parsed != nc_end(others.message);
     nc_put(out, nc_between(copied, parsed));
-    if (node->field == TracePacket_clock_snapshot_tag && !others.has_primary &&
-        node == nc_place_child(mover->stage->places, node->field))
+    if (is_snapshot && !others.has_primary)
         nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, mover->output_clock);
-    nc_put(out, nc_between(parsed, nc_end(others.message)));
+    if (NC_UNLIKELY(parsed != nc_end(others.message)))
+        nc_put(out, nc_between(parsed, nc_end(others.message)));
     nc_close(out, nest);
 }

@@ -4,14 +4,6 @@
 
 #include "rewrite/rewriter.h"
 
-/* The values of a place, from `low` up to `low + width`, that all move by `offset`. */
-typedef struct {
-    const nc_place *place;
-    int64_t low;
-    uint64_t width;
-    int64_t offset;
-} nc_steady;
-
 typedef struct {
     const nc_stage *stage;
     nc_timeline *timeline;
@@ -27,7 +19,8 @@ typedef struct {
     bool has_met_damage;    /* A message or a list did not parse to its end. */
     nc_output_sync sync;    /* Its offset is what the client's readings lose. */
     int64_t first_delta_us; /* Added to the first delta of a list of samples. */
-    nc_steady steady;
+    nc_steady *steady;
+    bool is_steady_current; /* It has been checked against this packet's clocks. */
 } nc_mover;
 
 /* Whether the options or the packet's machine move anything but its timestamp. */

@@ -37,13 +37,32 @@ bool nc_needs_no_rewrite(const nc_rewriter *rewriter, const nc_entry *entry) {
            !nc_moves_bundle(timeline, entry) && !nc_moves_payloads(rewriter->stage, entry);
 }
 
+NC_INLINE const uint8_t *sooner(const uint8_t *next, const uint8_t *at, const uint8_t *field) {
+    return field >= at && field < next ? field : next;
+}
+
+/* The next field from `at` on that may change. In most packets, the scanner has found them all. */
+NC_INLINE const uint8_t *next_to_change(const nc_packet *packet, const uint8_t *at, bool walks) {
+    const uint8_t *next = nc_end(packet->body);
+    if (NC_UNLIKELY(packet->has & (NC_HAS_REPEATS | NC_HAS(NC_DEFAULTS))))
+        return at;
+    if (packet->has & NC_HAS_TIMESTAMP)
+        next = sooner(next, at, packet->timestamp_field.data);
+    if (packet->has & NC_HAS_LABEL)
+        next = sooner(next, at, packet->label_field.data);
+    return walks && packet->payload_field ? sooner(next, at, packet->payload_start) : next;
+}
+
 static void put_fields(nc_mover *mover, nc_stamp stamp, bool walks) {
     const nc_packet *packet = &mover->entry->frame.packet;
     nc_buffer *out = mover->out;
     const uint8_t *copied = packet->body.data;
     if (stamp.sets_time && !(packet->has & NC_HAS_TIMESTAMP))
         nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)stamp.time);
-    NC_EACH_FIELD (field, packet->body) {
+    for (nc_field field = {.end = copied};;) {
+        field.end = next_to_change(packet, field.end, walks);
+        if (!nc_next_field(&field, nc_end(packet->body)))
+            break;
         const nc_place_node *node = NULL;
         bool is_time = false;
         if (nc_is_number(&field)) {
@@ -87,7 +106,8 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
                       entry,
                       out,
                       nc_output_clock(timeline),
-                      .only_restates = !moves && !bundle};
+                      .only_restates = !moves && !bundle,
+                      .steady = &rewriter->steady};
     mover.is_v8_profile =
         moves && packet->has_legacy_event && nc_is_v8_profile(nc_part_of(packet, NC_TRACK_EVENT));
     if (moves && packet->has & NC_HAS(NC_PROTOVM))
@@ -122,6 +142,6 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
         nc_note(rewriter->stage->faults, NC_UNPLACED_FTRACE, "some of its events fall before zero");
         nc_count_unplaced_bundle(timeline);
         mover.has_failed = mover.converts_bundle = false;
-        mover.steady.place = NULL;
+        mover.is_steady_current = false;
     }
 }

@@ -17,6 +17,24 @@ typedef struct {
     bool has_converted;
 } nc_written_machine;
 
+/* How the records of a list begin, up to the tag after their time, and how their times move. */
+typedef struct {
+    uint64_t mask[2], expected[2];
+    unsigned time_at, time_width, moved_width; /* The last is 0 until there is a layout. */
+    uint64_t time_bits, low, range, offset;    /* Each spread as a varint is. */
+} nc_record_layout;
+
+/* The values of a place, from `low` up to `low + width`, that all move by `offset`. */
+typedef struct {
+    const nc_place *place;
+    nc_span span; /* It follows from these nanoseconds having `ns_offset` to the output clock. */
+    int64_t ns_offset;
+    int64_t low;
+    uint64_t width;
+    int64_t offset;
+    nc_record_layout layout;
+} nc_steady;
+
 /* Writes a run's packets at `to`, and returns the end. */
 typedef uint8_t *nc_run_writer(const nc_plain *packets, size_t count, uint8_t *to);
 nc_run_writer nc_write_run_portable, nc_write_run_avx2;
@@ -24,6 +42,7 @@ nc_run_writer nc_write_run_portable, nc_write_run_avx2;
 typedef struct {
     nc_stage *stage;
     nc_run_writer *write_run;
+    nc_steady steady; /* The next packet is likely to move as the last did. */
     bool has_announced, has_named_clock;
     NC_ARRAY(nc_written_machine) machines;
     /* The legacy total that a reader of the output has, by sequence and piece. */

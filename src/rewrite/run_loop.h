@@ -30,11 +30,13 @@ NC_INLINE void write_time(uint8_t *to, uint64_t time, uint64_t continuation, boo
 
 NC_NOINLINE static uint8_t *write_any(const nc_plain *plain, uint8_t *to, unsigned width) {
     const nc_shape *shape = plain->shape;
-    *to = NC_PACKET_TAG;
-    to = nc_write_varint(to + 1, shape->kept_size + width);
-    to = copy(copy(to, plain->frame, shape->lead, 0), plain->frame, shape->before, 1);
+    const unsigned size = shape->kept_size + width, has_two = size >= 0x80;
+    to[0] = NC_PACKET_TAG;
+    to[1] = (uint8_t)(size | has_two << 7);
+    to[2] = (uint8_t)(size >> 7);
+    to = copy(copy(to + 2 + has_two, plain->frame, shape->lead, 0), plain->frame, shape->before, 1);
     to = nc_write_sized(to, (uint64_t)plain->time, width);
-    return copy(copy(to, plain->frame, shape->after, 1), plain->frame, shape->rest, 1);
+    return copy(copy(to, plain->frame, shape->after, 4), plain->frame, shape->rest, 1);
 }
 
 _Static_assert(sizeof(uint64_t) + NC_VARINT_MAX + NC_SHAPE_BYTES < 0x80,

@@ -19,64 +19,67 @@ static nc_span span_of_offset(nc_mover *mover, nc_clock_key source, int64_t ns, 
 }
 
 /* Zero, and times that a shift would take out of range, are left to nc_move_message(). */
-static void find_steady(nc_mover *mover, const nc_place *place, int64_t value) {
-    const int64_t shift = mover->stage->options->shift_ns, unit = place->unit;
-    nc_steady *steady = &mover->steady;
-    *steady = (nc_steady){.place = place};
-    nc_clock_key source;
-    if (!nc_source_of_place(mover, place, NC_NO_BYTES, &source)) {
-        steady->width = UINT64_MAX;
-        return;
-    }
-    int64_t ns, offset = 0;
-    if (!nc_multiply(value, unit, &ns))
-        return;
-    nc_span span = span_of_offset(mover, source, ns, &offset);
-    int64_t earliest = NC_MAX(1, nc_subtract_saturating(0, shift));
-    int64_t latest = INT64_MAX - NC_MAX(shift, 0);
+static void narrow(nc_steady *steady, int64_t shift, int64_t ns) {
+    const int64_t offset = steady->ns_offset, unit = steady->place->unit;
+    const int64_t earliest = NC_MAX(1, nc_subtract_saturating(0, shift));
+    const int64_t latest = INT64_MAX - NC_MAX(shift, 0);
+    nc_span span = steady->span;
     span.first = NC_MAX(NC_MAX(span.first, 1), nc_subtract_saturating(earliest, offset));
     span.last = NC_MIN(span.last, nc_subtract_saturating(latest, offset));
-    if (ns < span.first || ns > span.last || ns == INT64_MAX)
+    if (ns < span.first || ns > span.last)
         return;
     steady->low = (span.first - 1) / unit + 1;
     steady->width = (uint64_t)(span.last / unit - steady->low) + 1;
-    steady->offset = nc_divide_rounding(ns + offset + shift, unit) - value;
+    steady->offset = nc_divide_rounding(ns + offset + shift, unit) - ns / unit;
+}
+
+static void find_steady(nc_mover *mover, const nc_place *place, int64_t value) {
+    nc_steady *steady = mover->steady;
+    nc_clock_key source;
+    int64_t ns = 0, offset = 0;
+    const bool moves = nc_source_of_place(mover, place, NC_NO_BYTES, &source);
+    const nc_span span = moves && nc_multiply(value, place->unit, &ns)
+                             ? span_of_offset(mover, source, ns, &offset)
+                             : NC_EMPTY_SPAN;
+    mover->is_steady_current = true;
+    if (!nc_span_is_empty(span) && steady->place == place && steady->ns_offset == offset &&
+        memcmp(&steady->span, &span, sizeof span) == 0 && covers(steady, value))
+        return;
+    *steady = (nc_steady){place, span, offset, .width = moves ? 0 : UINT64_MAX};
+    narrow(steady, mover->stage->options->shift_ns, ns);
 }
 
 /* Leaves the steady stretch around the value in the mover. False if there is none. */
 NC_INLINE bool is_steady(nc_mover *mover, const nc_place *place, int64_t value) {
-    if (NC_UNLIKELY(mover->steady.place != place || !covers(&mover->steady, value)))
+    if (!mover->is_steady_current || mover->steady->place != place || !covers(mover->steady, value))
         find_steady(mover, place, value);
-    return covers(&mover->steady, value);
+    return covers(mover->steady, value);
 }
 
 void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *packed, int64_t *sum,
                            int64_t *moved_sum) {
     if (!is_steady(mover, place, *sum))
         return;
-    const nc_steady steady = mover->steady;
+    const nc_steady *steady = mover->steady;
     const uint8_t *at = packed->data, *const end = nc_end(*packed), *next;
     int64_t time = *sum;
     for (uint64_t delta; (next = nc_read_varint(at, end, &delta)); at = next) {
-        if (NC_UNLIKELY(!covers(&steady, nc_add_wrapping(time, (int64_t)delta))))
+        if (NC_UNLIKELY(!covers(steady, nc_add_wrapping(time, (int64_t)delta))))
             break;
         time = nc_add_wrapping(time, (int64_t)delta);
     }
     *packed = nc_between(at, end);
     *sum = time;
-    *moved_sum = time + steady.offset;
+    *moved_sum = time + steady->offset;
 }
-
-/* How the records of a list begin, up to the tag after their time, and how their times move. */
-typedef struct {
-    uint64_t mask[2], expected[2];
-    unsigned time_at, time_width, moved_width;
-    uint64_t low, range, offset; /* Each spread as a varint is. */
-} record_layout;
 
 static bool is_simple_time(const nc_place *place) {
     return place && (place->kind == NC_PLACE_TIME || place->kind == NC_PLACE_INSTANT) &&
            place->clock < NC_ON_NAMED_CLOCK && place->unit != NC_SECOND;
+}
+
+NC_INLINE uint64_t bits_of_width(unsigned width) {
+    return ~NC_CONTINUATION_BITS >> (64 - 8 * width);
 }
 
 /* The least that needs this many bytes, of at most eight. */
@@ -87,10 +90,10 @@ static uint64_t least_of_width(unsigned width) {
 /* Times stay spread over their bytes, where they compare as they are and a sum needs only its
  * carries helped along. The range is of those whose new width is the same as this one's. */
 static bool plan_times(nc_mover *mover, const nc_place *place, uint64_t value,
-                       record_layout *layout) {
+                       nc_record_layout *layout) {
     if (!is_steady(mover, place, (int64_t)value))
         return false;
-    const nc_steady *steady = &mover->steady;
+    const nc_steady *steady = mover->steady;
     const uint64_t moved = value + (uint64_t)steady->offset;
     const unsigned width = nc_varint_size(moved);
     if (width > WORD || nc_varint_size(value) != layout->time_width)
@@ -103,16 +106,17 @@ static bool plan_times(nc_mover *mover, const nc_place *place, uint64_t value,
     layout->low = nc_spread7(value - down);
     layout->range = nc_spread7(value + up - 1) - layout->low;
     layout->offset = nc_spread7((uint64_t)steady->offset);
+    layout->time_bits = bits_of_width(layout->time_width);
     layout->moved_width = width;
+    mover->steady->layout = *layout;
     return true;
 }
 
 /* False unless the record begins with varints: the time, one after it, and any before it. */
-static bool learn_layout(nc_mover *mover, const nc_place_node *node, nc_bytes record,
-                         record_layout *layout) {
+static bool learn_layout(nc_mover *mover, const nc_place_node *node, nc_bytes record) {
+    nc_record_layout draft = {0}, *const layout = &draft;
     uint8_t mask[sizeof layout->mask] = {0};
     uint64_t time = 0;
-    *layout = (record_layout){0};
     for (const uint8_t *at = record.data, *end = nc_end(record); at < end;) {
         const size_t tag_at = (size_t)(at - record.data);
         const uint32_t number = *at >> 3;
@@ -155,8 +159,11 @@ NC_INLINE bool is_timeless_rest(const nc_place_node *node, const uint8_t *at, co
            size == (uint64_t)(end - contents) && !nc_place_child(node, number);
 }
 
-NC_INLINE uint64_t bits_of_width(unsigned width) {
-    return ~NC_CONTINUATION_BITS >> (64 - 8 * width);
+/* As the layout has it, with a time in its range. */
+NC_INLINE bool begins_alike(const nc_record_layout *layout, const uint8_t *body) {
+    return ((nc_load64(body) & layout->mask[0]) ^ layout->expected[0]) == 0 &&
+           ((nc_load64(body + WORD) & layout->mask[1]) ^ layout->expected[1]) == 0 &&
+           (nc_load64(body + layout->time_at) & layout->time_bits) - layout->low <= layout->range;
 }
 
 typedef struct {
@@ -165,10 +172,9 @@ typedef struct {
 
 /* Finds up to BATCH records from `*at` on that have the layout, and moves `*at` past them. Their
  * bodies begin by `last`. */
-NC_NOINLINE static size_t find_records(const record_layout *layout, const nc_place_node *node,
+NC_NOINLINE static size_t find_records(const nc_record_layout *layout, const nc_place_node *node,
                                        const uint8_t **at, const uint8_t *end, const uint8_t *last,
                                        record *found) {
-    const uint64_t time_bits = bits_of_width(layout->time_width);
     const size_t time_at = layout->time_at, next_at = time_at + layout->time_width + 1;
     const uint8_t *start = *at, tag = *start;
     record *each = found;
@@ -177,12 +183,8 @@ NC_NOINLINE static size_t find_records(const record_layout *layout, const nc_pla
         const uint8_t *body = nc_read_length(start + 1, end, &size);
         if (NC_UNLIKELY(!body || body > last || size > (uint64_t)(end - body)))
             break;
-        const uint64_t difference =
-            ((nc_load64(body) & layout->mask[0]) ^ layout->expected[0]) |
-            ((nc_load64(body + WORD) & layout->mask[1]) ^ layout->expected[1]);
         const uint64_t stops = ~nc_load64(body + next_at) & NC_CONTINUATION_BITS;
-        if (NC_UNLIKELY(difference || !stops ||
-                        (nc_load64(body + time_at) & time_bits) - layout->low > layout->range ||
+        if (NC_UNLIKELY(!begins_alike(layout, body) || !stops ||
                         !is_timeless_rest(node, body + next_at + __builtin_ctzll(stops) / 8 + 1,
                                           body + size)))
             break;
@@ -199,9 +201,9 @@ NC_INLINE uint64_t moved_time(uint64_t word, uint64_t bits, uint64_t offset) {
 }
 
 /* The records are copied together, and their times are changed in the copy. */
-static void write_same_width(const record_layout *layout, const record *records, size_t count,
+static void write_same_width(const nc_record_layout *layout, const record *records, size_t count,
                              nc_bytes input, nc_buffer *out) {
-    const uint64_t bits = bits_of_width(layout->time_width), offset = layout->offset;
+    const uint64_t bits = layout->time_bits, offset = layout->offset;
     uint8_t *const copy = nc_buffer_room(out, input.size + WORD);
     nc_put(out, input);
     for (const record *each = records; each < records + count; each++) {
@@ -212,9 +214,9 @@ static void write_same_width(const record_layout *layout, const record *records,
 }
 
 /* Returns how many it wrote, which stops short at a length that would need another byte. */
-static size_t write_other_width(const record_layout *layout, const record *records, size_t count,
+static size_t write_other_width(const nc_record_layout *layout, const record *records, size_t count,
                                 const uint8_t **copied, nc_buffer *out) {
-    const uint64_t bits = bits_of_width(layout->time_width);
+    const uint64_t bits = layout->time_bits;
     const uint64_t moved_bits = bits_of_width(layout->moved_width);
     const uint64_t continuation = moved_bits >> 7 & NC_CONTINUATION_BITS;
     const ptrdiff_t growth = (ptrdiff_t)layout->moved_width - (ptrdiff_t)layout->time_width;
@@ -230,30 +232,40 @@ static size_t write_other_width(const record_layout *layout, const record *recor
     return (size_t)(each - records);
 }
 
+/* Whether the last packet's layout serves for this record. */
+static bool keeps_layout(nc_mover *mover, const nc_place *place, const uint8_t *body) {
+    const nc_record_layout *layout = &mover->steady->layout;
+    if (mover->steady->place != place || !layout->moved_width || !begins_alike(layout, body))
+        return false;
+    /* The layout is forgotten if the clocks have changed. */
+    uint64_t time = nc_gather7(nc_load64(body + layout->time_at) & layout->time_bits);
+    return is_steady(mover, place, (int64_t)time) && layout->moved_width;
+}
+
 const uint8_t *nc_move_steady_records(nc_mover *mover, const nc_place_node *node,
                                       const nc_field *first, const uint8_t *end,
                                       const uint8_t **copied) {
     const uint8_t *at = first->start, *const limit = nc_end(mover->entry->frame.packet.body);
     const nc_bytes body = nc_contents(first);
-    record_layout layout;
-    if (first->head != at + 1 || !is_simple_time(node->child->place) ||
-        limit - body.data < (ptrdiff_t)sizeof layout.mask ||
-        !learn_layout(mover, node, body, &layout))
+    const nc_place *place = node->child->place;
+    const nc_record_layout *layout = &mover->steady->layout;
+    if (first->head != at + 1 || !is_simple_time(place) ||
+        (size_t)(limit - body.data) < sizeof layout->mask + WORD ||
+        !(keeps_layout(mover, place, body.data) || learn_layout(mover, node, body)))
         return at;
-    const size_t reach = NC_MAX(sizeof layout.mask, layout.time_at + layout.time_width + 1 + WORD);
-    if ((size_t)(limit - body.data) < reach)
-        return at;
+    const size_t reach =
+        NC_MAX(sizeof layout->mask, layout->time_at + layout->time_width + 1 + WORD);
     record records[BATCH];
     for (size_t count = BATCH; count == BATCH && at < end && *at == *first->start;) {
-        count = find_records(&layout, node, &at, end, limit - reach, records);
-        if (count == 0 || mover->steady.offset == 0)
+        count = find_records(layout, node, &at, end, limit - reach, records);
+        if (count == 0 || mover->steady->offset == 0)
             continue;
-        if (layout.moved_width == layout.time_width) {
-            write_same_width(&layout, records, count, nc_between(*copied, at), mover->out);
+        if (layout->moved_width == layout->time_width) {
+            write_same_width(layout, records, count, nc_between(*copied, at), mover->out);
             *copied = at;
             continue;
         }
-        size_t written = write_other_width(&layout, records, count, copied, mover->out);
+        size_t written = write_other_width(layout, records, count, copied, mover->out);
         if (written < count)
             return records[written].start;
     }

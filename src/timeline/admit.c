@@ -38,22 +38,28 @@ static uint32_t admit_machine(nc_timeline *timeline, const nc_packet *packet) {
     return index;
 }
 
+static uint32_t add_sequence(nc_timeline *timeline, uint32_t id, uint32_t machine) {
+    enum { DENSE_IDS = 1024, IDS_PER_SEQUENCE = 4 };
+    uint32_t index = timeline->sequences.count, rule = nc_map_find(&timeline->assumptions, id, 0);
+    if (index == timeline->options->limits.sequences)
+        nc_fail_limit(timeline->faults, index, "sequences");
+    *NC_ENTRY(timeline->arena, timeline->sequences, id, machine) = (nc_sequence){
+        .id = id,
+        .machine = machine,
+        .unlabelled_clock = NC_NONE,
+        .assumed_clock = rule == NC_NONE ? timeline->assumed_for_all
+                                         : timeline->options->assumptions[rule].clock};
+    if (machine == NC_HOST && id / IDS_PER_SEQUENCE < index + DENSE_IDS)
+        *NC_SLOT(timeline->arena, timeline->host_sequences, id) = index + 1;
+    return index;
+}
+
 static nc_sequence *admit_sequence(nc_timeline *timeline, nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
-    uint32_t known = timeline->sequences.count;
-    nc_sequence *sequence =
-        NC_ENTRY(timeline->arena, timeline->sequences, packet->sequence, entry->machine);
-    entry->sequence = timeline->sequences.latest;
-    if (NC_UNLIKELY(entry->sequence == known)) {
-        if (known == timeline->options->limits.sequences)
-            nc_fail_limit(timeline->faults, known, "sequences");
-        uint32_t rule = nc_map_find(&timeline->assumptions, packet->sequence, 0);
-        sequence->id = packet->sequence;
-        sequence->machine = entry->machine;
-        sequence->unlabelled_clock = NC_NONE;
-        sequence->assumed_clock = rule == NC_NONE ? timeline->assumed_for_all
-                                                  : timeline->options->assumptions[rule].clock;
-    }
+    entry->sequence = nc_find_sequence(timeline, packet->sequence, entry->machine);
+    if (NC_UNLIKELY(entry->sequence == NC_NONE))
+        entry->sequence = add_sequence(timeline, packet->sequence, entry->machine);
+    nc_sequence *sequence = &timeline->sequences.at[entry->sequence];
     if (!(packet->has & NC_HAS_SEQUENCE))
         return sequence;
     if (packet->has & (NC_HAS_CLEAR | NC_HAS_LOSS)) {
@@ -117,6 +123,7 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
         entry->addition.verdict = NC_SNAPSHOT_MALFORMED;
         return;
     }
+    entry->lacks_primary = !snapshot->has_primary;
     uint32_t named = default_clock_of(snapshot), before = timeline->trace_clock;
     bool chooses = named && !timeline->is_frozen && entry->machine == NC_HOST;
     nc_addition addition;

@@ -7,6 +7,8 @@ static nc_place_node *child_for(nc_arena *arena, nc_place_node *node, uint32_t f
     if (!*link) {
         *link = NC_NEW(arena, nc_place_node);
         (*link)->field = field;
+        (*link)->next_in_chain = node->chains[field % NC_PLACE_CHAINS];
+        node->chains[field % NC_PLACE_CHAINS] = *link;
         node->child_bits[field >= 64] |= UINT64_C(1) << (field % 64);
     }
     return *link;

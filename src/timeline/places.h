@@ -32,7 +32,7 @@ typedef enum {
     NC_PLACE_PAIRED_READING,
 } nc_place_kind;
 
-enum { NC_PLACE_DEPTH = 5 };
+enum { NC_PLACE_DEPTH = 5, NC_PLACE_CHAINS = 16 };
 
 typedef struct {
     uint16_t path[NC_PLACE_DEPTH]; /* Field numbers from TracePacket down; zeros after the last. */
@@ -47,6 +47,7 @@ typedef struct nc_place_node {
     /* Bit (field % 64) of each child, to dismiss most fields at once. The second is from 64 on. */
     uint64_t child_bits[2];
     struct nc_place_node *child, *sibling;
+    struct nc_place_node *chains[NC_PLACE_CHAINS], *next_in_chain; /* The children, hashed. */
     const nc_place *place; /* NULL for a message on the way to one. */
 } nc_place_node;
 
@@ -55,7 +56,7 @@ void nc_add_place(nc_arena *arena, nc_place_node *root, const nc_place *place);
 NC_INLINE const nc_place_node *nc_place_child(const nc_place_node *node, uint32_t field) {
     if (!(node->child_bits[field >= 64] >> (field % 64) & 1))
         return NULL;
-    for (node = node->child; node && node->field != field;)
-        node = node->sibling;
+    for (node = node->chains[field % NC_PLACE_CHAINS]; node && node->field != field;)
+        node = node->next_in_chain;
     return node;
 }

@@ -90,28 +90,12 @@ NC_INLINE bool find_numbers(nc_shape *shape, const uint8_t *frame, const nc_pack
     return field.data[0] == NC_TAG(TracePacket_timestamp_tag, NC_VARINT);
 }
 
-/* The key's low bits spread the lanes of one sequence. False if there are too many contexts. */
-NC_INLINE bool find_lane_key(nc_shapes *shapes, nc_arena *arena, nc_shape *shape) {
-    enum { SPREAD = 101, MOST_CONTEXTS = 4096 };
-    const nc_context *context = &shape->context;
-    const uint64_t id = (uint64_t)context->has << 32 | context->label;
-    uint32_t number = nc_map_find(&shapes->contexts, id, context->machine);
-    if (NC_UNLIKELY(number == NC_NONE)) {
-        number = shapes->contexts.count;
-        if (number == MOST_CONTEXTS)
-            return false;
-        nc_map_put(arena, &shapes->contexts, id, context->machine, number);
-    }
-    shape->lane_key = ((uint64_t)number << 32) + (uint64_t)number * SPREAD;
-    return true;
-}
-
 enum {
     ALLOWED = NC_HAS_TIMESTAMP | NC_HAS_SEQUENCE | NC_HAS_LABEL | NC_NEEDS_STATE |
               NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_TRACK_DESCRIPTOR) | NC_HAS(NC_INTERNED)
 };
 
-bool nc_sketch_shape(nc_shapes *shapes, const nc_timeline *timeline, nc_bytes frame,
+bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_bytes frame,
                      nc_shape *shape) {
     nc_field field;
     nc_packet packet;
@@ -126,8 +110,10 @@ bool nc_sketch_shape(nc_shapes *shapes, const nc_timeline *timeline, nc_bytes fr
         !has_plain_payload(shapes, timeline, &packet, machine) ||
         !find_numbers(shape, frame.data, &packet))
         return false;
-    shape->context = (nc_context){packet.label, machine,
-                                  packet.has & (NC_HAS_TIMESTAMP | NC_HAS_LABEL | NC_NEEDS_STATE)};
+    unsigned traits = (is_timed ? NC_IS_TIMED : 0) |
+                      (packet.has & NC_HAS_LABEL ? NC_IS_LABELLED : 0) |
+                      (packet.has & NC_NEEDS_STATE ? NC_IS_STATEFUL : 0);
+    shape->context = (nc_context){packet.label, (uint16_t)machine, (uint16_t)traits};
     shape->size = (uint16_t)frame.size;
     shape->label = packet.label;
     shape->is_bare_event =
@@ -138,7 +124,7 @@ bool nc_sketch_shape(nc_shapes *shapes, const nc_timeline *timeline, nc_bytes fr
         nc_describe_event(&shape->event, frame.data, packet.payload, shape->is_bare_event);
     else if (shapes->describes_events)
         shape->event = (nc_event_shape){0};
-    return find_lane_key(shapes, timeline->arena, shape);
+    return true;
 }
 
 void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t index,

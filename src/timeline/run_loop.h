@@ -1,13 +1,13 @@
 /* The hot loop, compiled once for every CPU and once for AVX2 with BMI2.
  *
  * It is two short loops, one that matches and one that places, because a processor overlaps more
- * packets that way. A usual packet decides no branch unless it changes lanes.
+ * packets that way. A usual packet decides no branch unless it changes its sequence.
  * Whatever is unusual ends the run, and is left to nc_timeline_admit() with nothing changed. */
 #pragma once
 
-#include "timeline/plain.h"
+#include "timeline/placing.h"
 
-enum { PROMOTION_INTERVAL = 8, FEW_OPENINGS = 4, CACHED_SEQUENCES = 2048 };
+enum { PROMOTION_INTERVAL = 8 };
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -89,11 +89,12 @@ NC_INLINE const nc_shape *shape_at(const uint8_t *store, size_t line) {
 
 /* For a frame that is not its bucket's first shape. NULL if the run must end before it. */
 NC_INLINE const nc_shape *guess_again(nc_shapes *shapes, const nc_timeline *timeline,
-                                      const uint8_t *frame, size_t size, uint16_t *bucket) {
+                                      const uint8_t *frame, size_t size, size_t index) {
+    uint16_t *bucket = shapes->buckets[index];
     const uint16_t second = bucket[1];
     const nc_shape *shape = shape_at(shapes->store, second);
     if (!matches(shape, frame, size))
-        return nc_shape_of_stranger(shapes, timeline, (nc_bytes){frame, size}, bucket);
+        return nc_shape_of_stranger(shapes, timeline, (nc_bytes){frame, size}, index);
     /* The commoner of the two drifts to the front, where it costs no wrong guess. */
     if (++shapes->second_hits % PROMOTION_INTERVAL == 0) {
         bucket[1] = bucket[0];
@@ -112,83 +113,12 @@ NC_NOINLINE static nc_plain *match_shapes(nc_shapes *shapes, const nc_timeline *
         const size_t bucket = outline(frame, size);
         const nc_shape *shape = shape_at(store, shapes->buckets[bucket][0]);
         if (NC_UNLIKELY(!matches(shape, frame, size)) &&
-            !(shape = guess_again(shapes, timeline, frame, size, shapes->buckets[bucket])))
+            !(shape = guess_again(shapes, timeline, frame, size, bucket)))
             break;
         plain->frame = frame;
         plain->shape = shape;
     }
     return plain;
-}
-
-NC_INLINE uint64_t key_of(const nc_plain *plain) {
-    return plain->shape->lane_key + nc_sequence_id_of(plain);
-}
-
-/* Takes the filter's packets that get no time, for as long as they are in this lane. */
-NC_INLINE nc_plain *pass_in_lane(nc_timeline *timeline, const nc_lane *lane, nc_plain *plain,
-                                 const nc_plain *end) {
-    const nc_plain *const first = plain;
-    const uint32_t has = plain->shape->context.has;
-    const bool is_lost = has & NC_HAS_TIMESTAMP;
-    do {
-        plain->time = is_lost && !(has & NC_HAS_LABEL) ? NC_GAINS_LABEL : NC_STAYS_AS_IT_IS;
-        plain->clock = lane->clock;
-    } while (++plain < end && key_of(plain) == lane->key);
-    const uint64_t count = (uint64_t)(plain - first), lost = is_lost ? count : 0;
-    timeline->placed -= count;
-    timeline->lost += lost;
-    timeline->faults->causes[NC_LOST_PACKETS].notice.count += lost;
-    return plain;
-}
-
-/* Places packets for as long as they are in this lane, and its path covers them. */
-NC_INLINE nc_plain *place_in_lane(const nc_lane *lane, nc_plain *plain, const nc_plain *end,
-                                  int64_t shift) {
-    const nc_lane own = *lane;
-    nc_cached_path *const cached = own.path, path = *cached;
-    do {
-        int64_t ns, value = (int64_t)nc_slot_value(&plain->shape->timestamp, plain->frame);
-        if (NC_UNLIKELY(!nc_path_covers(&path, value, &ns)))
-            break;
-        int64_t time = nc_path_time(&path, ns);
-        if (shift && (time = nc_add_wrapping(time, time ? shift : 0)) < 0)
-            break;
-        nc_path_advance(&path, ns);
-        plain->time = time;
-        plain->sequence = own.sequence;
-        plain->clock = own.clock;
-    } while (++plain < end && NC_LIKELY(key_of(plain) == own.key));
-    nc_path_update(cached, &path);
-    return plain;
-}
-
-/* Goes on for as long as the packets' lanes are open. It calls nothing, to keep its registers. */
-NC_NOINLINE static nc_plain *place_in_lanes(const nc_shapes *shapes, nc_timeline *timeline,
-                                            nc_plain *plain, const nc_plain *end) {
-    const int64_t shift = timeline->options->shift_ns;
-    for (const nc_plain *before = NULL; plain < end && plain != before;) {
-        const uint64_t key = key_of(before = plain);
-        const nc_lane *lane = &shapes->lanes[key % NC_LANES];
-        if (NC_UNLIKELY(lane->key != key || lane->generation != shapes->generation))
-            break;
-        plain = !lane->path ? pass_in_lane(timeline, lane, plain, end)
-                : shift     ? place_in_lane(lane, plain, end, shift)
-                            : place_in_lane(lane, plain, end, 0);
-    }
-    return plain;
-}
-
-NC_INLINE nc_plain *place(nc_shapes *shapes, nc_timeline *timeline, nc_plain *plain,
-                          const nc_plain *end) {
-    unsigned openings = 0;
-    for (const nc_plain *opened = NULL;; opened = plain) {
-        if (++openings == FEW_OPENINGS && timeline->sequences.count > CACHED_SEQUENCES)
-            nc_prefetch_lanes(timeline, plain, end);
-        plain = place_in_lanes(shapes, timeline, plain, end);
-        if (plain == end || plain == opened ||
-            !nc_open_lane(shapes, timeline, key_of(plain), plain))
-            return plain;
-    }
 }
 
 NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
@@ -197,7 +127,7 @@ NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes
     if (bytes.size <= NC_OVERREACH)
         return;
     bytes.size = NC_MIN(bytes.size - NC_OVERREACH, NC_RUN_BYTES);
-    nc_prepare_run(shapes, timeline);
+    nc_prepare_run(shapes);
     const nc_plain *found = match_shapes(shapes, timeline, bytes, first);
     const nc_plain *end = place(shapes, timeline, first, found);
     run->count = (size_t)(end - first);
@@ -206,8 +136,7 @@ NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes
     run->first_ordinal = timeline->packets + 1;
     /* What was found but could not be placed is wasted, so the next run looks less far. */
     shapes->reach = end < found ? run->count + 1 : NC_MIN(2 * shapes->reach, NC_RUN_LENGTH);
-    shapes->empty_runs = run->count ? 0 : shapes->empty_runs + 1;
     shapes->credit += (uint32_t)run->count;
-    shapes->taken = timeline->packets += run->count;
+    timeline->packets += run->count;
     timeline->placed += run->count;
 }

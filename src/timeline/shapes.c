@@ -18,15 +18,15 @@ enum {
 enum { LEARNING_COST = 128, FIRST_CREDIT = 512 * LEARNING_COST, MOST_CREDIT = 2 * FIRST_CREDIT };
 enum { LEARNING_INTERVAL = 8 };
 
-/* Where no packet is plain, only one in so many is scanned here as well as by the reader. */
-enum { PATIENCE = 16 };
+/* A packet that is not plain is scanned again by the reader. So after one, this many strangers of
+ * its bucket are left to the reader at once. */
+enum { REFUSALS = 15 };
 
 nc_shapes *nc_shapes_new(nc_arena *arena, const normclock_options *options, bool describes_events) {
     nc_shapes *shapes = NC_NEW(arena, nc_shapes);
     shapes->take_run = NC_FASTEST(options->portable, nc_take_run_portable, nc_take_run_avx2);
     shapes->credit = FIRST_CREDIT;
     shapes->reach = NC_RUN_LENGTH;
-    shapes->generation = 1;
     shapes->describes_events = describes_events;
     shapes->only_filters = nc_only_filters(options);
     shapes->minds_phase = options->shift_ns || !shapes->only_filters;
@@ -44,7 +44,7 @@ static bool is_store_full(const nc_shapes *shapes) {
     return shapes->used > STORE_LINES - MOST_LINES;
 }
 
-void nc_prepare_run(nc_shapes *shapes, const nc_timeline *timeline) {
+void nc_prepare_run(nc_shapes *shapes) {
     shapes->sketch_count = 0;
     shapes->credit = NC_MIN(shapes->credit, MOST_CREDIT);
     if (is_store_full(shapes)) {
@@ -52,7 +52,6 @@ void nc_prepare_run(nc_shapes *shapes, const nc_timeline *timeline) {
         shapes->used = SHAPE_LINES;
         shapes->credit += FIRST_CREDIT / 2;
     }
-    shapes->generation += shapes->taken != timeline->packets;
 }
 
 typedef struct {
@@ -164,12 +163,16 @@ NC_NOINLINE static const nc_shape *learn(nc_shapes *shapes, const nc_shape *sket
 }
 
 const nc_shape *nc_shape_of_stranger(nc_shapes *shapes, const nc_timeline *timeline, nc_bytes frame,
-                                     uint16_t *bucket) {
+                                     size_t outline) {
+    uint16_t *bucket = shapes->buckets[outline];
     nc_shape *sketch = &shapes->sketches[shapes->sketch_count];
-    if (frame.size > LARGEST_FRAME || shapes->sketch_count == NC_MAX_SKETCHES ||
-        (shapes->empty_runs > PATIENCE && shapes->empty_runs % PATIENCE != 0) ||
-        !nc_sketch_shape(shapes, timeline, frame, sketch))
+    if (frame.size > LARGEST_FRAME || shapes->sketch_count == NC_MAX_SKETCHES)
         return NULL;
+    uint8_t *refusals = &shapes->refusals[outline];
+    if (*refusals > 0 || !nc_sketch_shape(shapes, timeline, frame, sketch)) {
+        *refusals = *refusals > 0 ? *refusals - 1 : REFUSALS;
+        return NULL;
+    }
     shapes->sketch_count++;
     /* Past the first few, a shape that is seen once is not worth its cost, or another's place. */
     bool is_early = shapes->used < EARLY_LINES && bucket[1] == 0;

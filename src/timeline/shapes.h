@@ -16,11 +16,13 @@ enum { NC_SHAPE_HEAD = 64, NC_SHAPE_TAIL = 32, NC_SHAPE_BYTES = NC_SHAPE_HEAD + 
 /* The hot loops load and copy whole vectors, up to this far past a frame. */
 enum { NC_OVERREACH = 128 };
 
-/* With a sequence's id, this decides how a packet is placed. */
+enum { NC_IS_TIMED = 1, NC_IS_LABELLED = 2, NC_IS_STATEFUL = 4 };
+
+/* With a sequence's id, this decides how a packet is placed. It is compared as one word. */
 typedef struct {
     uint32_t label;
-    uint32_t machine; /* An index. */
-    uint32_t has;     /* Only NC_HAS_TIMESTAMP, NC_HAS_LABEL and NC_NEEDS_STATE. */
+    uint16_t machine; /* An index. */
+    uint16_t traits;
 } nc_context;
 
 /* One masked comparison of a word. A shape's probes follow it in memory. */
@@ -35,7 +37,7 @@ typedef struct {
 
     /* All that the filter needs is in one cache line. */
     nc_slot timestamp, sequence;
-    uint64_t lane_key;  /* A number for the context, above the 32 bits of a sequence's id. */
+    nc_context context;
     uint16_t size;      /* Of the frame. */
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     /* What is kept: `lead` ends at a label before the timestamp, `rest` follows one after it. */
@@ -43,7 +45,6 @@ typedef struct {
     bool is_short; /* It keeps only a word `before`, and NC_SHAPE_BYTES `after`, or less. */
     uint8_t probe_count;
 
-    nc_context context;
     bool is_bare_event; /* A track event, with no interned data beside it. */
     uint32_t label, payload_field;
     nc_stretch payload;
@@ -74,15 +75,7 @@ typedef struct {
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
 
-/* What the packets of one sequence and context need. It holds until a packet takes the slow way. */
-typedef struct {
-    uint64_t key; /* The sum of the id and the `lane_key`. */
-    uint64_t generation;
-    nc_cached_path *path; /* NULL if they get no time. */
-    uint32_t sequence, clock;
-} nc_lane;
-
-enum { NC_SHAPE_BUCKETS = 16384, NC_MAX_SKETCHES = 64, NC_LANES = 512 };
+enum { NC_SHAPE_BUCKETS = 16384, NC_MAX_SKETCHES = 64 };
 
 typedef struct nc_shapes nc_shapes;
 
@@ -96,16 +89,12 @@ struct nc_shapes {
     uint32_t used;   /* In cache lines. */
     uint32_t credit; /* Learning costs credit, which matches earn. */
     uint32_t misses, second_hits;
-    uint32_t empty_runs; /* In a row. */
-    uint64_t generation; /* Of the lanes. */
-    size_t reach;        /* How many packets the next run may have. */
-    uint64_t taken;      /* The timeline's count of packets at the end of the last run. */
+    size_t reach; /* How many packets the next run may have. */
     bool describes_events, only_filters, minds_phase;
     nc_shape *sketches; /* Of this run's packets that matched no shape. */
     uint32_t sketch_count;
-    nc_map contexts; /* Numbers them. */
-    nc_lane lanes[NC_LANES];
     uint16_t buckets[NC_SHAPE_BUCKETS][2]; /* Where shapes are in the store, in cache lines. */
+    uint8_t refusals[NC_SHAPE_BUCKETS];
 };
 
 nc_shapes *nc_shapes_new(nc_arena *arena, const normclock_options *options, bool describes_events);

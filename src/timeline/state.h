@@ -47,6 +47,7 @@ typedef struct {
     const nc_place_node *places;
 
     NC_TABLE(nc_sequence) sequences;
+    nc_indexes host_sequences; /* By id, plus one, as far as the host's ids are dense. */
     NC_TABLE(nc_machine) machines;
     nc_map assumptions;
     uint32_t assumed_for_all;

@@ -40,6 +40,7 @@ typedef struct {
     bool added_pair;
     bool is_bundle_unplaced;
     nc_addition addition; /* What became of its snapshot. */
+    bool lacks_primary;   /* That is well formed, and has no field for the trace clock. */
 } nc_entry;
 
 nc_timeline *nc_timeline_new(nc_arena *arena, const normclock_options *options,
@@ -106,6 +107,14 @@ NC_INLINE nc_clock_key nc_clock_of_sequence(const nc_timeline *timeline, uint32_
                                             uint32_t id) {
     const nc_sequence *own = &timeline->sequences.at[sequence];
     return nc_clock_on(own->machine, own->id, id);
+}
+
+/* Its index, or NC_NONE. The tracing service numbers sequences from 1, so most need no hash. */
+NC_INLINE uint32_t nc_find_sequence(const nc_timeline *timeline, uint32_t id, uint32_t machine) {
+    const nc_indexes *known = &timeline->host_sequences;
+    return NC_LIKELY(machine == NC_HOST && id < known->count && known->at[id])
+               ? known->at[id] - 1
+               : nc_map_find(&timeline->sequences.keys, id, machine);
 }
 
 NC_INLINE uint32_t nc_id_of_sequence(const nc_timeline *timeline, uint32_t sequence) {

@@ -45,7 +45,8 @@ NC_INLINE nc_parse nc_read_value(uint64_t tag, const uint8_t *at, const uint8_t 
     if (NC_UNLIKELY(field->number == 0))
         return NC_MALFORMED;
     if (NC_LIKELY((tag & 5) == 0)) {
-        const uint8_t *after = nc_read_varint(at, end, &field->value);
+        const uint8_t *after = field->type == NC_DELIMITED ? nc_read_length(at, end, &field->value)
+                                                           : nc_read_varint(at, end, &field->value);
         field->end = after ? after : end;
         return after ? NC_WHOLE : nc_varint_failure(at, end);
     }
@@ -91,14 +92,16 @@ NC_INLINE const uint8_t *nc_skip_varint(const uint8_t *at, const uint8_t *end) {
 /* The same for a caller that wants only the end of a field, from just after its tag. NULL if the
  * field is not whole. */
 NC_INLINE const uint8_t *nc_skip_value(uint64_t tag, const uint8_t *at, const uint8_t *end) {
-    uint64_t size = tag & 4 ? sizeof(uint32_t) : sizeof(uint64_t);
+    uint64_t size = 0;
     if (NC_UNLIKELY((uint32_t)(tag >> 3) == 0))
         return NULL;
     if ((tag & 7) == NC_VARINT)
         return nc_skip_varint(at, end);
     if (NC_LIKELY((tag & 7) == NC_DELIMITED))
         at = nc_read_length(at, end, &size);
-    else if ((tag & 3) != 1)
+    else if ((tag & 3) == 1)
+        size = (tag & 7) == NC_FIXED64 ? sizeof(uint64_t) : sizeof(uint32_t);
+    else
         return NULL;
     return NC_LIKELY(at && size <= (uint64_t)(end - at)) ? at + size : NULL;
 }

@@ -68,6 +68,10 @@ NC_INLINE const uint8_t *nc_read_varint(const uint8_t *at, const uint8_t *end, u
 
 /* The same for a length, which Perfetto's own writer pads to four bytes. */
 NC_INLINE const uint8_t *nc_read_length(const uint8_t *at, const uint8_t *end, uint64_t *value) {
+    if (NC_LIKELY(at < end && *at < 0x80)) {
+        *value = *at;
+        return at + 1;
+    }
     if (NC_LIKELY(end - at >= 4)) {
         const uint32_t word =
             at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;

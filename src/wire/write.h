@@ -63,7 +63,10 @@ NC_INLINE nc_nest nc_open(nc_buffer *out, uint32_t number, size_t likely_size) {
 /* Opens a field like one that was read, with the same tag and the same padding of its length. */
 NC_INLINE nc_nest nc_reopen(nc_buffer *out, const nc_field *field) {
     unsigned width = (unsigned)(nc_contents(field).data - field->head);
-    nc_put(out, nc_between(field->start, field->head));
+    if (NC_LIKELY(field->head == field->start + 1))
+        nc_put_byte(out, *field->start);
+    else
+        nc_put(out, nc_between(field->start, field->head));
     return nc_reserve_length(out, width, width > nc_varint_size(field->value));
 }
 
