@@ -1,8 +1,16 @@
 /* Writes a trace that is shaped like a real one: generate SHAPE BYTES */
 #include "fuzz/support/support.h"
 
-enum { NAMES = 60, CPUS = 4, PROCESSES = 8, THREADS_EACH = 6, CONTAINER_BYTES = 512 * 1024 };
+enum {
+    NAMES = 60,
+    CPUS = 4,
+    PROCESSES = 8,
+    THREADS_EACH = 6,
+    RAILS = 16,
+    CONTAINER_BYTES = 512 * 1024
+};
 
+#define ANY_SITE UINT64_MAX
 #define SECOND INT64_C(1000000000)
 #define START (4000 * SECOND)
 #define ASLEEP (300 * SECOND)
@@ -15,7 +23,9 @@ typedef struct {
 typedef struct {
     bytes trace, packet, outer, inner, leaf;
     uint64_t random, written;
+    uint64_t machine; /* 0 for the host. */
     bool is_compressed;
+    bool is_global; /* Ftrace is on that clock, and has its lengths padded, as on old phones. */
 } writer;
 
 static uint64_t below(writer *self, uint64_t limit) {
@@ -42,6 +52,8 @@ static void flush(writer *self) {
 static void finish(writer *self, uint64_t sequence) {
     append_number(&self->packet, 3, 1000);
     append_number(&self->packet, 10, sequence);
+    if (self->machine)
+        append_number(&self->packet, 98, self->machine);
     append_message(&self->trace, 1, &self->packet, false);
 }
 
@@ -61,6 +73,23 @@ static void add_snapshot(writer *self, int64_t time) {
     add_reading(self, 3, time - ASLEEP, 0);
     append_message(&self->packet, 6, &self->outer, true);
     finish(self, 1);
+}
+
+/* From here on, every packet is another machine's. */
+static void change_machine(writer *self) {
+    self->machine = 77;
+    for (int64_t time = START - 2 * SECOND; time < START; time += SECOND) {
+        bytes round = {0};
+        for (unsigned side = 2; side <= 3; side++) {
+            add_reading(self, 6, time + side * SECOND, 0);
+            append_message(&round, side, &self->outer, false);
+        }
+        append_message(&self->leaf, 1, &round, false);
+        release(&round);
+    }
+    append_message(&self->packet, 107, &self->leaf, false);
+    finish(self, 1);
+    add_snapshot(self, START);
 }
 
 static void start_thread(writer *self, uint64_t id, thread *own, int64_t unit, unsigned names) {
@@ -91,7 +120,33 @@ static void start_thread(writer *self, uint64_t id, thread *own, int64_t unit, u
     finish(self, id);
 }
 
-static void add_slice_edge(writer *self, thread *own, bool has_thread_time, bool has_text) {
+/* Each call site has its own keys and texts, and numbers that vary. With no sites, everything does,
+ * and hardly two packets are alike. */
+static void add_annotations(writer *self, uint64_t sites) {
+    static const char *const keys[] = {"isolateId", "size", "stream", "target", "corr_id"};
+    static const char path[] = "/home/build/.cargo/registry/src/index/runtime-1.38.0/src/worker.rs";
+    uint64_t site = sites == ANY_SITE ? next_random(&self->random) : skewed(self, 6) % sites;
+    for (uint64_t i = site % 4; i < sizeof keys / sizeof *keys; i++) {
+        append_text(&self->inner, 10, keys[i]);
+        if (i % 3 == 0)
+            append_text(&self->inner, 6, path + (site / 4 * 7 + i) % sizeof path);
+        else
+            append_number(&self->inner, 3, skewed(self, sites == ANY_SITE ? 40 : 16));
+        append_message(&self->outer, 4, &self->inner, false);
+    }
+}
+
+typedef struct {
+    const char *name;
+    uint64_t threads, turn; /* A thread writes this many packets, then the next one does. */
+    int64_t unit;           /* Of its deltas; 0 for absolute times. */
+    uint64_t snapshot_every;
+    uint64_t sites;   /* Of annotations, if events have them. */
+    bool has_wrapped; /* A ring buffer has overwritten the start of all threads but one. */
+} track_shape;
+
+static void add_slice_edge(writer *self, thread *own, const track_shape *shape) {
+    const bool has_thread_time = shape->unit > 1, has_text = !shape->unit;
     static const char *const texts[] = {"MessageLoop::FlushTasks", "Layout", "Painter::Draw", "GC"};
     bool begins = own->depth == 0 || (own->depth < 8 && below(self, 2));
     own->depth = begins ? own->depth + 1 : own->depth - 1;
@@ -100,6 +155,8 @@ static void add_slice_edge(writer *self, thread *own, bool has_thread_time, bool
     append_number(&self->outer, 9, begins ? 1 : 2);
     if (begins && has_text) {
         append_text(&self->outer, 23, texts[below(self, 4)]);
+        if (shape->sites)
+            add_annotations(self, shape->sites);
     } else if (begins) {
         uint64_t name = 1 + skewed(self, 6) % NAMES;
         append_number(&self->outer, 3, 1 + name % 7);
@@ -112,13 +169,6 @@ static void add_slice_edge(writer *self, thread *own, bool has_thread_time, bool
     }
     append_message(&self->packet, 11, &self->outer, !has_text);
 }
-
-typedef struct {
-    const char *name;
-    uint64_t threads, turn; /* A thread writes this many packets, then the next one does. */
-    int64_t unit;           /* Of its deltas; 0 for absolute times. */
-    uint64_t snapshot_every;
-} track_shape;
 
 static void add_track_events(writer *self, const track_shape *shape, uint64_t size) {
     thread *threads = calloc((size_t)shape->threads, sizeof *threads);
@@ -133,7 +183,8 @@ static void add_track_events(writer *self, const track_shape *shape, uint64_t si
          self->written + self->trace.size / (self->is_compressed ? 5 : 1) < size; count++) {
         uint64_t index = count / shape->turn % shape->threads;
         thread *own = &threads[index];
-        if (!own->time || own->time - own->cleared > SECOND / 2)
+        if ((!own->time || own->time - own->cleared > SECOND / 2) &&
+            (!shape->has_wrapped || index == 0))
             start_thread(self, 2 + index, own, unit, shape->turn > 1 ? NAMES : 0);
         int64_t step = (int64_t)skewed(self, unit > 1 ? 9 : 19);
         own->time += step * unit;
@@ -142,7 +193,7 @@ static void add_track_events(writer *self, const track_shape *shape, uint64_t si
         if (!shape->unit)
             append_number(&self->packet, 58, 6);
         append_number(&self->packet, 13, 2);
-        add_slice_edge(self, own, unit > 1, !shape->unit);
+        add_slice_edge(self, own, shape);
         finish(self, 2 + index);
         if (count % shape->snapshot_every == shape->snapshot_every - 1)
             add_snapshot(self, latest);
@@ -179,8 +230,8 @@ static void add_print(writer *self, int64_t time, uint64_t tid, bool begins) {
     append_number(&self->inner, 1, (uint64_t)time);
     append_number(&self->inner, 2, tid);
     append_text(&self->leaf, 2, text);
-    append_message(&self->inner, 3, &self->leaf, false);
-    append_message(&self->outer, 2, &self->inner, false);
+    append_message(&self->inner, 3, &self->leaf, self->is_global);
+    append_message(&self->outer, 2, &self->inner, self->is_global);
 }
 
 /* Work comes in phases, in each of which two processes are busy. */
@@ -210,7 +261,12 @@ static void add_bundle(writer *self, unsigned cpu, int64_t from, int64_t to) {
         if (columns[i].size > 0)
             append_message(&self->inner, i + 1, &columns[i], false);
     append_message(&self->outer, 4, &self->inner, false);
-    append_message(&self->packet, 1, &self->outer, false);
+    if (self->is_global) {
+        append_number(&self->outer, 5, 2);
+        append_number(&self->outer, 6, (uint64_t)to);
+        append_number(&self->outer, 7, (uint64_t)(to + ASLEEP + (to - START) / 100000));
+    }
+    append_message(&self->packet, 1, &self->outer, self->is_global);
     finish(self, 2);
 }
 
@@ -232,26 +288,64 @@ static void add_ftrace(writer *self, uint64_t size) {
     }
 }
 
+static void add_power_rails(writer *self, uint64_t size) {
+    uint64_t energy[RAILS] = {0};
+    for (unsigned rail = 0; rail < RAILS; rail++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "S%uM_VDD", rail);
+        append_number(&self->inner, 1, rail);
+        append_text(&self->inner, 2, name);
+        append_message(&self->outer, 1, &self->inner, true);
+    }
+    for (int64_t time = START; self->written + self->trace.size < size; time += SECOND / 4) {
+        for (unsigned rail = 0; rail < RAILS; rail++) {
+            append_number(&self->inner, 1, rail);
+            append_number(&self->inner, 2, (uint64_t)(time / (SECOND / 1000)));
+            append_number(&self->inner, 3, energy[rail] += skewed(self, 4 + rail));
+            append_message(&self->outer, 2, &self->inner, true);
+        }
+        append_number(&self->packet, 8, (uint64_t)time);
+        append_message(&self->packet, 40, &self->outer, true);
+        finish(self, 2);
+        if (self->trace.size >= CONTAINER_BYTES)
+            flush(self);
+    }
+}
+
+static const track_shape *track_shape_named(const char *name) {
+    static const track_shape shapes[] = {{"chrome", 40, 450, 1000, 1000000, 0, false},
+                                         {"machine", 40, 450, 1000, 1000000, 0, false},
+                                         {"ring", 40, 450, 1000, 1000000, .has_wrapped = true},
+                                         {"sdk", 8, 2000, 0, 1000000, 0, false},
+                                         {"annotations", 8, 2000, 0, 1000000, .sites = NAMES},
+                                         {"strangers", 8, 2000, 0, 1000000, .sites = ANY_SITE},
+                                         {"compressed", 8, 2000, 0, 1000000, 0, false},
+                                         {"sequences", 100000, 1, 1, 1000000, 0, false},
+                                         {"snapshots", 8, 100, 1, 5, 0, false}};
+    size_t shape = 0;
+    while (strcmp(name, shapes[shape].name) != 0) {
+        shape++;
+        REQUIRE(shape < sizeof shapes / sizeof *shapes);
+    }
+    return &shapes[shape];
+}
+
 int main(int argc, char **argv) {
-    static const track_shape shapes[] = {{"chrome", 40, 450, 1000, 1000000},
-                                         {"sdk", 8, 2000, 0, 1000000},
-                                         {"compressed", 8, 2000, 0, 1000000},
-                                         {"sequences", 100000, 1, 1, 1000000},
-                                         {"snapshots", 8, 100, 1, 5}};
     static writer self;
     REQUIRE(argc == 3);
+    const char *name = argv[1];
     uint64_t size = strtoull(argv[2], NULL, 10);
-    size_t shape = 0;
-    while (shape < sizeof shapes / sizeof *shapes && strcmp(argv[1], shapes[shape].name) != 0)
-        shape++;
-    self.is_compressed = strcmp(argv[1], "compressed") == 0;
+    self.is_compressed = strcmp(name, "compressed") == 0;
+    self.is_global = strcmp(name, "global") == 0;
     add_snapshot(&self, START);
-    if (strcmp(argv[1], "ftrace") == 0) {
+    if (strcmp(name, "machine") == 0)
+        change_machine(&self);
+    if (strcmp(name, "ftrace") == 0 || self.is_global)
         add_ftrace(&self, size);
-    } else {
-        REQUIRE(shape < sizeof shapes / sizeof *shapes);
-        add_track_events(&self, &shapes[shape], size);
-    }
+    else if (strcmp(name, "rails") == 0)
+        add_power_rails(&self, size);
+    else
+        add_track_events(&self, track_shape_named(name), size);
     flush(&self);
     return fclose(stdout) != 0;
 }
