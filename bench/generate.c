@@ -120,8 +120,8 @@ static void start_thread(writer *self, uint64_t id, thread *own, int64_t unit, u
     finish(self, id);
 }
 
-/* Each call site has its own keys and texts, and numbers that vary. With no sites, everything does,
- * and hardly two packets are alike. */
+/* Each call site has its own keys and texts, and one number that varies. With no sites, everything
+ * does, and hardly two packets are alike. */
 static void add_annotations(writer *self, uint64_t sites) {
     static const char *const keys[] = {"isolateId", "size", "stream", "target", "corr_id"};
     static const char path[] = "/home/build/.cargo/registry/src/index/runtime-1.38.0/src/worker.rs";
@@ -131,7 +131,8 @@ static void add_annotations(writer *self, uint64_t sites) {
         if (i % 3 == 0)
             append_text(&self->inner, 6, path + (site / 4 * 7 + i) % sizeof path);
         else
-            append_number(&self->inner, 3, skewed(self, sites == ANY_SITE ? 40 : 16));
+            append_number(&self->inner, 3,
+                          sites == ANY_SITE || i == 4 ? skewed(self, 40) : site << 4 * i);
         append_message(&self->outer, 4, &self->inner, false);
     }
 }

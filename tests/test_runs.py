@@ -138,3 +138,41 @@ class Records(Stretches):
         for shift, moved in (499_999, 0), (500_000, 1), (-500_000, 0), (-500_001, -1):
             with self.subTest(shift=shift):
                 self.check([(rails(0), rails(moved))] * 3, f"--shift={shift}")
+
+    def test_an_odd_field_among_events_is_not_taken_for_one(self):
+        def bundle(time):
+            events = f"2{{1:{time} 2:7 3{{2:5}}}} " * 9
+            return (
+                f"1{{1:0 {events} 2:9 1:300 2:7 3{{2:5}} {events} 2{{1:{time} 2:7 1:{time}}}}} 10:2"
+            )
+
+        self.check([(bundle(300), bundle(400))], "--shift=100")
+
+
+class Damage(Test):
+    def findings(self, event):
+        sound = '2{1:300 2:7 20~4{1:"name" 2:-1 3:x01020304}} 2{1:301 2:7 3{2:5 3:-1}} ' * 5
+        bundle = f"1{{1:0 {sound} 2:<{event}> {sound}}} 10:2"
+        return self.run_on(bundle, "--check=json")
+
+    def test_check_finds_it_in_any_part_of_an_event_among_sound_ones(self):
+        start = "08ac02 1007"
+        for event in (
+            "08" + "ff" * 10 + "01 1007 1a00",
+            "08ac02 10" + "ff" * 10 + "01 1a00",
+            f"{start} 0200",
+            f"{start} 1a03 1005",
+            f"{start} 1a01 1005",
+            f"{start} 1a" + "ff" * 10,
+            f"{start} 1b00",
+            f"{start} 1a02 0005",
+            f"{start} 1a02 0200",
+            f"{start} 1a02 1085",
+            f"{start} 1a03 120200",
+            f"{start} 1a0c 10" + "ff" * 10 + "01",
+        ):
+            with self.subTest(event=event):
+                self.assertIn(
+                    b"an ftrace event is malformed", self.findings(event.replace(" ", ""))
+                )
+        self.assertNotIn(b"malformed", self.findings("08ac0210071a021005"))

@@ -249,7 +249,7 @@ const uint8_t *nc_move_steady_records(nc_mover *mover, const nc_place_node *node
     const nc_bytes body = nc_contents(first);
     const nc_place *place = node->child->place;
     const nc_record_layout *layout = &mover->steady->layout;
-    if (first->head != at + 1 || !is_simple_time(place) ||
+    if (first->head != at + 1 || nc_is_number(first) || !is_simple_time(place) ||
         (size_t)(limit - body.data) < sizeof layout->mask + WORD ||
         !(keeps_layout(mover, place, body.data) || learn_layout(mover, node, body)))
         return at;

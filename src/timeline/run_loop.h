@@ -76,9 +76,9 @@ NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, size_t size)
     /* The mask proves the size, so the probes are inside the frame. */
     if (!matches_mask(shape, frame, frame + size - NC_SHAPE_TAIL))
         return false;
-    const nc_probe *probe = (const void *)(shape + 1);
+    const nc_probe *const end = (const void *)shape;
     uint64_t any = 0;
-    for (const nc_probe *end = probe + shape->probe_count; probe < end; probe++)
+    for (const nc_probe *probe = end - shape->probe_count; probe < end; probe++)
         any |= (nc_load64(frame + probe->at) & probe->mask) ^ probe->expected;
     return any == 0;
 }

@@ -56,7 +56,7 @@ void nc_prepare_run(nc_shapes *shapes) {
 
 typedef struct {
     nc_shape shape;
-    nc_probe *probes;
+    nc_probe *probes; /* Room for MOST_PROBES. */
     nc_bytes frame;
     bool fits;
     bool fixes_phase, fixes_type;
@@ -141,12 +141,16 @@ static void fix_fields(shape_draft *draft) {
     }
 }
 
+static uint32_t lines_of(size_t size) {
+    return (uint32_t)((size + NC_CACHE_LINE - 1) / NC_CACHE_LINE);
+}
+
 /* Returns the sketch itself if no mask can prove it. */
 NC_NOINLINE static const nc_shape *learn(nc_shapes *shapes, const nc_shape *sketch, nc_bytes frame,
                                          uint16_t *bucket) {
-    nc_shape *shape = (void *)(shapes->store + (size_t)shapes->used * NC_CACHE_LINE);
+    nc_probe probes[MOST_PROBES];
     shape_draft draft = {.shape = *sketch,
-                         .probes = (void *)(shape + 1),
+                         .probes = probes,
                          .frame = frame,
                          .fits = true,
                          .fixes_phase = nc_minds_phase(shapes, sketch->context.machine),
@@ -155,11 +159,14 @@ NC_NOINLINE static const nc_shape *learn(nc_shapes *shapes, const nc_shape *sket
     fix_fields(&draft);
     if (!draft.fits)
         return sketch;
-    *shape = draft.shape;
+    size_t probe_bytes = draft.shape.probe_count * sizeof(nc_probe);
+    size_t size = shapes->only_filters ? offsetof(nc_shape, is_bare_event) : sizeof(nc_shape);
+    shapes->used += lines_of(probe_bytes);
     bucket[bucket[0] != 0] = (uint16_t)shapes->used;
-    size_t probe_bytes = shape->probe_count * sizeof(nc_probe);
-    shapes->used += SHAPE_LINES + (uint32_t)(probe_bytes + NC_CACHE_LINE - 1) / NC_CACHE_LINE;
-    return shape;
+    uint8_t *shape = shapes->store + (size_t)shapes->used * NC_CACHE_LINE;
+    shapes->used += lines_of(size);
+    memcpy(shape - probe_bytes, probes, probe_bytes);
+    return memcpy(shape, &draft.shape, size);
 }
 
 const nc_shape *nc_shape_of_stranger(nc_shapes *shapes, const nc_timeline *timeline, nc_bytes frame,

@@ -25,7 +25,7 @@ typedef struct {
     uint16_t traits;
 } nc_context;
 
-/* One masked comparison of a word. A shape's probes follow it in memory. */
+/* One masked comparison of a word. A shape's probes come just before it in memory. */
 typedef struct {
     uint64_t mask, expected;
     size_t at;
@@ -45,6 +45,7 @@ typedef struct {
     bool is_short; /* It keeps only a word `before`, and NC_SHAPE_BYTES `after`, or less. */
     uint8_t probe_count;
 
+    /* The plain filter does not keep the rest. */
     bool is_bare_event; /* A track event, with no interned data beside it. */
     uint32_t label, payload_field;
     nc_stretch payload;
