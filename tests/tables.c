@@ -6,11 +6,14 @@
 
 #include <cmocka.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/glob.h"
 #include "base/map.h"
 #include "base/sorter.h"
+#include "base/tape.h"
+#include "base/text.h"
 
 static _Alignas(max_align_t) uint8_t memory[2][32 * NC_MIB];
 
@@ -81,6 +84,56 @@ static void the_sorter_is_stable_however_much_it_spills(void **state) {
     }
 }
 
+static void a_tape_gives_back_its_records_in_order(void **state) {
+    (void)state;
+    enum { RECORDS = 30000 };
+    for (size_t block_size = 1; block_size < 4 * (size_t)NC_SPILL_BLOCK; block_size *= 50) {
+        nc_faults faults = {0};
+        nc_arena arena;
+        nc_arena_init(&arena, memory[0], sizeof memory[0], &faults, 0, "bytes");
+        nc_spill spill = {.scratch = &(normclock_scratch){0}, .arena = &arena};
+        nc_tape tape;
+        nc_tape_init(&tape, &arena, &spill, block_size);
+        for (uint32_t i = 0; i < RECORDS; i++) {
+            uint32_t size = i % 1000 == 7 ? NC_LONGEST_ON_TAPE : 16 + 8 * below(6);
+            *(record *)nc_tape_add(&tape, size) = (record){0, size, i};
+        }
+        for (int play = 0; play < 2; play++) {
+            uint32_t count = 0;
+            nc_tape_rewind(&tape);
+            for (const record *found; (found = nc_tape_peek(&tape)); tape.at += found->size)
+                assert_int_equal(found->number, count++);
+            assert_int_equal(count, RECORDS);
+        }
+        assert_true(spill.blocks > 0);
+        nc_arena_release(&arena);
+    }
+}
+
+static void reals_print_as_in_the_c_library(void **state) {
+    (void)state;
+    for (int round = 0; round < 200000; round++) {
+        /* Short decimals, powers of two and their neighbours, and any bits at all. */
+        const uint64_t exponent = UINT64_C(1005) + below(70);
+        uint64_t bits =
+            exponent << 52 | (round % 3 ? 0 : (uint64_t)below(1 << 26) << 26 | below(1 << 26));
+        bits += (uint64_t)below(3) - 1;
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        value = round % 3 == 1 ? (double)below(100000) / -1000 - 0.125 : value;
+        char expected[40], found[64] = "";
+        for (int digits = 15; digits <= 17; digits++)
+            if (snprintf(expected, sizeof expected, "%.*g", digits, value) > 0 &&
+                strtod(expected, NULL) == value)
+                break;
+        uint8_t *text = (uint8_t *)found;
+        nc_buffer out = {text, text, text + sizeof found - 1, NULL};
+        nc_put_real(&out, value);
+        *out.at = 0;
+        assert_string_equal(found, expected);
+    }
+}
+
 static void a_map_finds_what_is_left_after_removals(void **state) {
     (void)state;
     enum { KEYS = 500 };
@@ -128,6 +181,8 @@ static void patterns_match_as_in_the_c_library(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sorter_is_stable_however_much_it_spills),
+        cmocka_unit_test(a_tape_gives_back_its_records_in_order),
+        cmocka_unit_test(reals_print_as_in_the_c_library),
         cmocka_unit_test(a_map_finds_what_is_left_after_removals),
         cmocka_unit_test(patterns_match_as_in_the_c_library),
     };

@@ -1,9 +1,11 @@
 #include "base/tape.h"
 
-enum { FIRST_MEMORY = 256 };
+enum { FIRST_MEMORY = 256, SMALLEST_BLOCK = 512 };
 
 void nc_tape_init(nc_tape *tape, nc_arena *arena, nc_spill *spill, size_t block_size) {
-    *tape = (nc_tape){.arena = arena, .spill = spill, .block_size = block_size};
+    *tape = (nc_tape){.arena = arena,
+                      .spill = spill,
+                      .block_size = NC_MIN(NC_MAX(block_size, SMALLEST_BLOCK), NC_SPILL_BLOCK)};
     NC_ROOM(arena, tape->memory, FIRST_MEMORY);
     tape->at = tape->end = tape->memory.at;
 }

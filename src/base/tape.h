@@ -20,7 +20,7 @@ typedef struct {
     uint8_t *at, *end; /* What is left of it to write, and later to read. */
 } nc_tape;
 
-/* It keeps about `block_size` bytes in memory, or one record if that is larger. */
+/* It keeps about `block_size` bytes in memory, up to a block of the spill. */
 void nc_tape_init(nc_tape *tape, nc_arena *arena, nc_spill *spill, size_t block_size);
 
 #define NC_LONGEST_ON_TAPE (NC_SPILL_BLOCK - NC_RECORD_SLACK)

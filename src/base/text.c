@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 void nc_printf(nc_buffer *out, const char *format, ...) {
     va_list arguments;
@@ -27,34 +26,6 @@ uint8_t *nc_write_integer(uint8_t *at, int64_t value) {
     return nc_write_digits(at, (uint32_t)(size % group), size < group);
 }
 
-void nc_put_real(nc_buffer *out, double value) {
-    if (value > -1e15 && value < 1e15 && value == (double)(int64_t)value) {
-        nc_put_integer(out, (int64_t)value);
-        return;
-    }
-    /* Dividing two exact integers rounds as reading their decimal would. */
-    double size = value < 0 ? -value : value;
-    int64_t millionths = size >= 0.001 && size < 1e9 ? (int64_t)(size * 1e6 + 0.5) : 0;
-    if ((double)millionths / 1e6 == size) {
-        nc_put(out, value < 0 ? NC_LITERAL("-") : NC_NO_BYTES);
-        nc_put_integer(out, millionths / 1000000);
-        uint8_t *point = out->at;
-        nc_put_integer(out, millionths % 1000000 + 1000000);
-        *point = '.';
-        while (out->at[-1] == '0')
-            out->at--;
-        return;
-    }
-    char text[40];
-    for (int digits = 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    for (const char *at = text; *at; at++)
-        nc_put_byte(out, *at == ',' ? '.' : (uint8_t)*at);
-}
-
 /* The length of the UTF-8 sequence that starts here, or 0 if it is not a valid one. */
 static size_t sequence_size(nc_bytes text) {
     uint8_t lead = text.data[0];
@@ -76,22 +47,19 @@ NC_INLINE bool is_ordinary(uint8_t byte, bool is_json) {
     return byte >= ' ' && byte < 0x7f && byte != '\\' && !(is_json && (byte == '"' || byte == '<'));
 }
 
-/* The same for eight bytes. It may say no wrongly, after a byte for which no is right. */
-NC_INLINE bool are_ordinary(uint64_t word, bool is_json) {
+#define HIGH_BITS UINT64_C(0x8080808080808080)
+
+/* The same for eight bytes: it has some of HIGH_BITS unless they all are. */
+NC_INLINE uint64_t odd_bytes(uint64_t word, bool is_json) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t odd = word | (word + ones) | (word - ' ' * ones) | ((word ^ '\\' * ones) - ones);
-    if (is_json)
-        odd |= ((word ^ '"' * ones) - ones) | ((word ^ '<' * ones) - ones);
-    return !(odd & 0x80 * ones);
+    return is_json ? odd | ((word ^ '"' * ones) - ones) | ((word ^ '<' * ones) - ones) : odd;
 }
 
 NC_INLINE size_t ordinary_prefix(nc_bytes text, bool is_json) {
     size_t size = 0;
-    while (size + 8 <= text.size && are_ordinary(nc_load64(text.data + size), is_json))
+    while (size + 8 <= text.size && !(odd_bytes(nc_load64(text.data + size), is_json) & HIGH_BITS))
         size += 8;
-    if (size + 8 > text.size && text.size >= 8 &&
-        are_ordinary(nc_load64(nc_end(text) - 8), is_json))
-        return text.size;
     while (size < text.size && is_ordinary(text.data[size], is_json))
         size++;
     return size;
@@ -113,7 +81,27 @@ static size_t put_special(nc_buffer *out, nc_bytes text, bool is_json) {
     return size > 0 && (is_json || !is_control) ? size : 1;
 }
 
+/* Copies a word at a time, and looks at the result only at the end. False if it needs escapes. */
+NC_INLINE bool put_if_ordinary(nc_buffer *out, nc_bytes text, bool is_json) {
+    const size_t word = sizeof(uint64_t), last = text.size - word;
+    if (text.size < word)
+        return false;
+    uint8_t *to = nc_buffer_room(out, text.size);
+    uint64_t odd = odd_bytes(nc_load64(text.data + last), is_json);
+    memcpy(to + last, text.data + last, word);
+    for (size_t at = 0; at < last; at += word) {
+        odd |= odd_bytes(nc_load64(text.data + at), is_json);
+        memcpy(to + at, text.data + at, word);
+    }
+    if (odd & HIGH_BITS)
+        return false;
+    out->at = to + text.size;
+    return true;
+}
+
 NC_INLINE void put_text(nc_buffer *out, nc_bytes text, bool is_json) {
+    if (NC_LIKELY(put_if_ordinary(out, text, is_json)))
+        return;
     for (;;) {
         size_t ordinary = ordinary_prefix(text, is_json);
         nc_put(out, (nc_bytes){text.data, ordinary});

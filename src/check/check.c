@@ -15,7 +15,7 @@ static bool take_item(void *context, const nc_item *item) {
 
 static void begin(nc_consumer *consumer) {
     checker *self = (checker *)consumer;
-    nc_query_begin(self->query, 0, NULL, self->query->selection ? take_item : NULL,
+    nc_query_begin(self->query, NC_WANTS_SOUNDNESS, NULL, self->query->selection ? take_item : NULL,
                    &self->diagnosis);
     nc_diagnosis_begin(&self->diagnosis, self->query);
 }

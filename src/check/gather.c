@@ -53,7 +53,10 @@ void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
 /* Returns the span of the entry's own items. */
 static nc_span parse(nc_diagnosis *diagnosis, const nc_entry *entry) {
     begin_parsing(diagnosis);
-    nc_inspect_bundle(diagnosis->stage->timeline, entry);
+    /* The parser inspects any other as it reads it. */
+    if (!nc_is_read(entry) || entry->bundle.is_malformed ||
+        entry->frame.packet.payload_field != TracePacket_ftrace_events_tag)
+        nc_inspect_bundle(diagnosis->stage->timeline, entry);
     nc_span span = nc_parse_for_span(diagnosis->query, entry);
     diagnosis->stage->faults->is_advisory = false;
     return span;

@@ -33,15 +33,15 @@ static const word kinds[] = {
     [NC_ROW_SAMPLE] = WORD("sample"),
 };
 
-enum { PLACE_ROOM = 4 * NC_CELL_ROOM, COMMON_PLACE = 64 };
+enum { PLACE_ROOM = 4 * NC_CELL_ROOM, COMMON_PLACE = 64, PLACE_BITS = 10 };
 
-/* The cells from `machine` to `tid`, which a row mostly shares with the one before. */
+/* The cells from `machine` to `tid`, for rows that say the same of them. */
 typedef struct {
-    int64_t machine; /* NC_NO_ID before the first row. */
     int64_t cpu;
     nc_ids ids;
-    size_t size;
-    uint8_t text[PLACE_ROOM];
+    uint32_t machine;
+    uint32_t size; /* 0 if they are not known. */
+    uint8_t text[COMMON_PLACE];
 } place_cells;
 
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
     const nc_tasks *tasks; /* Who is who; NULL while that is not known. */
     nc_waiting_rows waiting;
     nc_time_printer times;
-    place_cells place;
+    place_cells *places; /* By a hash of their ids. */
     bool is_json, is_live, is_waiting, has_begun, has_utc;
 } lister;
 
@@ -67,11 +67,6 @@ NC_INLINE bool lacks_process(const nc_row *row) {
     return row->ids.pid == NC_NO_ID && row->ids.tid != NC_NO_ID;
 }
 
-static int64_t find_process(const nc_tasks *tasks, int64_t time, const nc_row *row) {
-    uint32_t thread = nc_thread_at(tasks, row->machine, row->ids.tid, time);
-    return thread == NC_NONE ? NC_NO_ID : nc_id_of_task(nc_owner_of_thread(tasks, thread).process);
-}
-
 NC_INLINE uint8_t *write_kind_cell(uint8_t *at, const word *kind, bool is_json) {
     at = nc_write_bytes(at, NC_BEFORE("kind", is_json));
     at = is_json ? nc_write_bytes(at, NC_LITERAL("\"")) : at;
@@ -79,25 +74,39 @@ NC_INLINE uint8_t *write_kind_cell(uint8_t *at, const word *kind, bool is_json) 
     return is_json ? nc_write_bytes(at + kind->size, NC_LITERAL("\"")) : at + kind->size;
 }
 
-NC_INLINE uint8_t *write_place_cells(uint8_t *at, lister *self, const nc_row *row, int64_t pid,
-                                     bool is_json) {
-    place_cells *place = &self->place;
-    if (place->ids.tid != row->ids.tid || place->ids.pid != pid || place->cpu != row->cpu ||
-        place->machine != row->machine) {
-        uint8_t *to = nc_write_id_cell(place->text, NC_BEFORE("machine", is_json),
-                                       nc_machine_id(&self->playback, row->machine), is_json);
-        to = nc_write_id_cell(to, NC_BEFORE("cpu", is_json), row->cpu, is_json);
-        to = nc_write_id_cell(to, NC_BEFORE("pid", is_json), pid, is_json);
-        to = nc_write_id_cell(to, NC_BEFORE("tid", is_json), row->ids.tid, is_json);
-        place->size = (size_t)(to - place->text);
-        place->machine = row->machine;
-        place->cpu = row->cpu;
-        place->ids = (nc_ids){pid, row->ids.tid};
+static NC_NOINLINE uint8_t *write_new_place(uint8_t *at, lister *self, int64_t time, nc_row row,
+                                            place_cells *place) {
+    const nc_tasks *tasks = self->tasks;
+    const bool is_json = self->is_json;
+    const uint32_t thread =
+        lacks_process(&row) ? nc_thread_at(tasks, row.machine, row.ids.tid, time) : NC_NONE;
+    const int64_t pid =
+        thread == NC_NONE ? row.ids.pid : nc_id_of_task(nc_owner_of_thread(tasks, thread).process);
+    uint8_t *end = nc_write_id_cell(at, NC_BEFORE("machine", is_json),
+                                    nc_machine_id(&self->playback, row.machine), is_json);
+    end = nc_write_id_cell(end, NC_BEFORE("cpu", is_json), row.cpu, is_json);
+    end = nc_write_id_cell(end, NC_BEFORE("pid", is_json), pid, is_json);
+    end = nc_write_id_cell(end, NC_BEFORE("tid", is_json), row.ids.tid, is_json);
+
+    bool may_change =
+        lacks_process(&row) && (self->is_live || nc_is_id_shared(tasks, row.machine, row.ids.tid));
+    if (!may_change && end - at <= COMMON_PLACE) {
+        *place = (place_cells){row.cpu, row.ids, row.machine, (uint32_t)(end - at), {0}};
+        memcpy(place->text, at, place->size);
     }
+    return end;
+}
+
+NC_INLINE uint8_t *write_place_cells(uint8_t *at, lister *self, int64_t time, const nc_row *row) {
+    const uint64_t key =
+        (uint64_t)row->ids.tid + ((uint64_t)row->cpu << 24) + (uint64_t)row->ids.pid * 3;
+    place_cells *place = &self->places[key * NC_GOLDEN_RATIO >> (64 - PLACE_BITS)];
+    if (NC_UNLIKELY(place->ids.tid != row->ids.tid || place->ids.pid != row->ids.pid ||
+                    place->cpu != row->cpu || place->machine != row->machine || !place->size))
+        return write_new_place(at, self, time, *row, place);
+    const size_t size = place->size;
     memcpy(at, place->text, COMMON_PLACE);
-    if (NC_UNLIKELY(place->size > COMMON_PLACE))
-        memcpy(at, place->text, place->size);
-    return at + place->size;
+    return at + size;
 }
 
 NC_INLINE void put_value_cell(nc_buffer *out, const nc_row *row, bool is_json) {
@@ -114,11 +123,10 @@ NC_INLINE void put_value_cell(nc_buffer *out, const nc_row *row, bool is_json) {
 NC_INLINE void put_cells(lister *self, int64_t time, const nc_row *row, bool is_json) {
     nc_output *output = self->playback.stage->output;
     nc_buffer *out = &output->buffer;
-    int64_t pid = lacks_process(row) ? find_process(self->tasks, time, row) : row->ids.pid;
     uint8_t *at = nc_buffer_room(out, 2 * (size_t)NC_CELL_ROOM + PLACE_ROOM);
     at = nc_write_time_cell(at, &self->times, time, is_json);
     at = write_kind_cell(at, &kinds[row->kind], is_json);
-    out->at = write_place_cells(at, self, row, pid, is_json);
+    out->at = write_place_cells(at, self, time, row);
     nc_put_text_cell(out, NC_BEFORE("name", is_json), row->name.size ? row->name : NC_ABSENT,
                      is_json);
     put_value_cell(out, row, is_json);
@@ -155,9 +163,13 @@ static bool take_item(void *context, const nc_item *item) {
 static void put_waiting_rows(lister *self) {
     int64_t time;
     nc_row row;
-    nc_waiting_rewind(&self->waiting);
+    nc_tape_rewind(&self->waiting.tape);
+    if (!self->has_begun)
+        put_header(self);
+    while (self->is_json && nc_waiting_take(&self->waiting, &time, &row))
+        put_cells(self, time, &row, true);
     while (nc_waiting_take(&self->waiting, &time, &row))
-        put_row(self, time, &row);
+        put_cells(self, time, &row, false);
 }
 
 static void begin(nc_consumer *consumer) {
@@ -190,7 +202,7 @@ static void end(nc_consumer *consumer) {
 nc_consumer *nc_list_new(nc_query *query) {
     lister *self = NC_NEW(query->stage->buffers, lister);
     nc_playback_init(&self->playback, query, begin, end);
-    self->place.machine = NC_NO_ID;
+    self->places = nc_zeroed(query->stage->buffers, sizeof(place_cells) << PLACE_BITS);
     self->times = NC_NEW_TIME_PRINTER;
     self->is_json = query->stage->options->format == NORMCLOCK_LIST_JSONL;
     return &self->playback.consumer;

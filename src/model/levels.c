@@ -67,6 +67,10 @@ void nc_play_level(nc_model *model, uint32_t track, const nc_event *event) {
         nc_report_need(model, (nc_need){model->now, {event->time, INT64_MAX}, .track = track});
         return;
     }
+    if (event->type != NC_LINK)
+        nc_offer_name(&model->tracks.at[track], event);
+    if (!model->observer.level && !model->observer.need)
+        return;
     level *state = level_of(model, track);
     if (event->type == NC_LINK) {
         if (state->chain.count > 0 && event->flags & NC_UNNESTED)
@@ -76,10 +80,9 @@ void nc_play_level(nc_model *model, uint32_t track, const nc_event *event) {
         *NC_PUSH(model->arena, state->chain) = model->now;
         return;
     }
-    nc_offer_name(&model->tracks.at[track], event);
     report_latest(model, state, &model->now);
     state->previous = state->latest;
-    state->latest = model->now;
+    nc_set_origin(&state->latest, &model->now);
     state->type = event->type;
     state->total_field = event->id;
     state->value = nc_add_wrapping(event->type == NC_ADDEND ? state->value : 0, event->value);

@@ -12,7 +12,7 @@ void nc_model_begin(nc_model *model, nc_arena *arena, nc_catalog *catalog, const
         model->observer.alarm_time = INT64_MAX;
 }
 
-static uint32_t thread_meant_by(nc_model *model, uint64_t address) {
+NC_INLINE uint32_t thread_meant_by(nc_model *model, uint64_t address) {
     uint32_t track = nc_resolve(model, (uint32_t)address);
     return track == NC_NONE ? NC_NONE : model->tracks.at[track].thread;
 }
@@ -101,7 +101,7 @@ static void play_identity(nc_model *model, const nc_event *event) {
     }
 }
 
-static void play_scheduling(nc_model *model, const nc_event *event, uint32_t track) {
+NC_INLINE void play_scheduling(nc_model *model, const nc_event *event, uint32_t track) {
     uint32_t thread = model->tracks.at[track].thread, previous = NC_NONE;
     if (thread == NC_NONE)
         return;
@@ -134,8 +134,6 @@ NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t tr
         nc_play_flow(model, track, event);
     else if (event->type < NC_SWITCH)
         nc_play_level(model, track, event);
-    else if (nc_is_scheduling(event->type))
-        play_scheduling(model, event, track);
     else if (event->type == NC_WRITE_CALL)
         nc_play_write(model, track, event);
     else if (event->type < NC_QUEUE_CREATE)
@@ -199,8 +197,14 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
             play_scheduling(model, &event, track);
         return;
     }
-    if (track != NC_NONE && !nc_is_scheduling(event.type) &&
-        nc_is_tape_due(model, &model->tracks.at[track], event.time))
+    if (track != NC_NONE && nc_is_scheduling(event.type)) {
+        enter(model, &event, NC_NO_BYTES, thread);
+        if (model->observer.event)
+            model->observer.event(model->observer.context, &event, track);
+        play_scheduling(model, &event, track);
+        return;
+    }
+    if (track != NC_NONE && nc_is_tape_due(model, &model->tracks.at[track], event.time))
         play_tape(model, track, event.time);
     enter(model, &event, tail, thread);
     show_and_play(model, &event, track);
@@ -211,8 +215,7 @@ static void play_recording(nc_model *model, nc_recording *events) {
     nc_sorter_rewind(&events->sorted);
     for (uint32_t tape = 1; tape < events->tapes.count; tape++)
         nc_tape_rewind(&events->tapes.at[tape]);
-    for (const nc_recorded *record; (record = nc_play_usual_sorted(model));)
-        nc_play_record(model, record);
+    nc_play_sorted(model);
     ring_alarms(model, INT64_MAX);
     play_tapes(model, INT64_MAX);
 }

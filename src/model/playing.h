@@ -19,6 +19,16 @@ NC_INLINE uint32_t nc_resolve(nc_model *model, uint32_t address) {
                                                      : nc_resolve_anew(model, address);
 }
 
+/* Member by member, since a wide copy of what has only just been written would stall. */
+NC_INLINE void nc_set_origin(nc_origin *origin, const nc_origin *now) {
+    origin->time = now->time;
+    origin->serial = now->serial;
+    origin->order = now->order;
+    origin->flags = now->flags;
+    origin->source = now->source;
+    origin->thread = now->thread;
+}
+
 /* A track like another but for its name. */
 uint32_t nc_renamed_track(nc_model *model, uint32_t track, uint32_t name);
 
@@ -36,10 +46,12 @@ uint32_t nc_track_of_thread(nc_model *model, uint32_t thread);
 nc_slice *nc_begin_slice(nc_model *model, uint32_t track, const nc_event *event);
 nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *event);
 
-/* These play the next events for as long as they are plain begins, ends and instants, which most
- * are. They return the first that is not, taken but unplayed; or NULL after the last, which on a
- * tape is the last up to `until`. */
-const nc_recorded *nc_play_usual_sorted(nc_model *model);
+/* Plays the plain begins, ends and instants, which most events are, and leaves the others to
+ * nc_play_record(). */
+void nc_play_sorted(nc_model *model);
+
+/* Plays such events from the track's tape. Returns the first that is not one, taken but unplayed;
+ * or NULL after the last up to `until`. */
 const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t track, int64_t until);
 
 NC_INLINE bool nc_is_tape_due(const nc_model *model, const nc_track_state *track, int64_t time) {

@@ -1,10 +1,25 @@
 /* Finds out who is who, before any slice is reported. */
 #include "model/playing.h"
 
-/* The commonest case: it only uses a track that is known. */
+NC_INLINE bool keeps_its_name(const nc_model *model, uint32_t address, uint32_t name) {
+    if (!nc_is_resolved(model, address))
+        return false;
+    const uint32_t thread = model->resolutions.at[address].thread;
+    const nc_task *task = name && thread != NC_NONE ? &model->tasks.threads.at[thread].task : NULL;
+    return !name || (task && (task->name == name ? task->authority >= NC_THREAD_NAMED_BY_KERNEL
+                                                 : task->authority > NC_THREAD_NAMED_BY_KERNEL));
+}
+
+/* The commonest case: it uses a track that is known, or calls a thread what it is called. */
 NC_INLINE bool changes_nothing(const nc_model *model, const nc_recorded *record) {
-    return nc_is_packed(record) && nc_type_in(record) < NC_SWITCH &&
-           nc_is_resolved(model, nc_track_in(record));
+    if (!nc_is_packed(record) || (int)nc_type_in(record) >= NC_FIRST_IDENTITY_EVENT)
+        return false;
+    if (!nc_is_scheduling(nc_type_in(record)))
+        return nc_is_resolved(model, nc_track_in(record));
+    const uint32_t previous = (uint32_t)nc_other_in(model->recording, record);
+    return keeps_its_name(model, nc_track_in(record), nc_name_in(record)) &&
+           (!previous ||
+            keeps_its_name(model, previous, nc_style_in(model->recording, record)->category));
 }
 
 static nc_model *rehearse(nc_arena *arena, nc_recording *recording, nc_sorter *events) {

@@ -25,33 +25,52 @@ static const nc_task *task_of(const nc_model *model, uint32_t thread) {
     return &model->tasks.threads.at[thread].task;
 }
 
-static nc_cpu_state *cpu_of(nc_model *model, uint32_t thread, const nc_event *event) {
-    if (NC_UNLIKELY(!model->scheduler))
+static NC_NOINLINE uint32_t find_cpu(nc_model *model, uint32_t machine, uint32_t number) {
+    if (!model->scheduler)
         model->scheduler = NC_NEW(model->arena, struct nc_scheduler);
-    uint32_t machine = task_of(model, thread)->machine, number = (uint32_t)event->id;
-    uint32_t known = model->scheduler->cpus.count;
-    nc_cpu_state *cpu = NC_ENTRY(model->arena, model->scheduler->cpus, number, machine);
-    if (NC_UNLIKELY(model->scheduler->cpus.count > known))
+    struct nc_scheduler *scheduler = model->scheduler;
+    uint32_t known = scheduler->cpus.count;
+    nc_cpu_state *cpu = NC_ENTRY(model->arena, scheduler->cpus, number, machine);
+    if (scheduler->cpus.count > known)
         *cpu = (nc_cpu_state){.machine = machine, .number = number, .thread = NC_NONE};
-    return cpu;
+    return scheduler->guesses[number % NC_CPU_GUESSES] = scheduler->cpus.latest;
+}
+
+/* Its index. */
+NC_INLINE uint32_t cpu_of(nc_model *model, uint32_t thread, const nc_event *event) {
+    const uint32_t machine = task_of(model, thread)->machine, number = (uint32_t)event->id;
+    const struct nc_scheduler *scheduler = model->scheduler;
+    if (NC_UNLIKELY(!scheduler))
+        return find_cpu(model, machine, number);
+    const uint32_t guess = scheduler->guesses[number % NC_CPU_GUESSES];
+    const nc_cpu_state *cpu = &scheduler->cpus.at[guess];
+    return NC_LIKELY(cpu->number == number && cpu->machine == machine)
+               ? guess
+               : find_cpu(model, machine, number);
 }
 
 /* NULL if nobody will ask. */
-static nc_thread_state *set_activity(nc_model *model, uint32_t thread, const nc_cpu_state *cpu,
-                                     nc_activity activity) {
+NC_INLINE nc_thread_state *set_activity(nc_model *model, uint32_t thread, const nc_cpu_state *cpu,
+                                        nc_activity activity) {
     if (!model->now.serial || task_of(model, thread)->id == 0)
         return NULL;
     nc_thread_state *state = NC_SLOT(model->arena, model->scheduler->threads, thread);
-    state->since = model->now;
+    nc_set_origin(&state->since, &model->now);
     state->cpu = (uint32_t)(cpu - model->scheduler->cpus.at);
     state->activity = (uint8_t)activity;
     return state;
 }
 
-static void report_stint(nc_model *model, const nc_cpu_state *cpu, nc_origin end) {
-    if (cpu->has_stint && model->observer.stint)
-        model->observer.stint(model->observer.context,
-                              &(nc_stint){cpu->since, end, cpu->thread, cpu->machine, cpu->number});
+NC_INLINE void report_stint(nc_model *model, const nc_cpu_state *cpu, const nc_origin *end) {
+    if (!cpu->has_stint || !model->observer.stint)
+        return;
+    nc_stint stint;
+    stint.begin = cpu->since;
+    nc_set_origin(&stint.end, end);
+    stint.thread = cpu->thread;
+    stint.machine = cpu->machine;
+    stint.cpu = cpu->number;
+    model->observer.stint(model->observer.context, &stint);
 }
 
 /* A switch from another thread than the one that ran leaves that stint with no duration. A cut
@@ -63,8 +82,9 @@ static void report_lost_switch(nc_model *model, const nc_cpu_state *cpu) {
                    (nc_need){at_the_edge, {cpu->since.time, model->now.time}, .track = NC_NONE});
 }
 
-static void start_running(nc_model *model, uint32_t thread, nc_cpu_state *cpu, int64_t priority) {
-    cpu->since = model->now;
+NC_INLINE void start_running(nc_model *model, uint32_t thread, nc_cpu_state *cpu,
+                             int64_t priority) {
+    nc_set_origin(&cpu->since, &model->now);
     cpu->thread = thread;
     cpu->has_stint = true;
     nc_thread_state *state = set_activity(model, thread, cpu, NC_RUNNING);
@@ -88,7 +108,7 @@ static void play_switch(nc_model *model, uint32_t thread, uint32_t previous, nc_
     if (cpu->has_stint && task_of(model, previous)->id != task_of(model, cpu->thread)->id)
         report_lost_switch(model, cpu);
     else
-        report_stint(model, cpu, model->now);
+        report_stint(model, cpu, &model->now);
     nc_thread_state *left = set_activity(
         model, previous, cpu, event->flags & NC_FALLS_ASLEEP ? NC_AT_REST : NC_SET_ASIDE);
     if (left)
@@ -98,7 +118,7 @@ static void play_switch(nc_model *model, uint32_t thread, uint32_t previous, nc_
 
 static void play_waking(nc_model *model, uint32_t thread, const nc_cpu_state *cpu,
                         const nc_event *event) {
-    if (!event->serial || (event->flags & NC_IS_COMPACT && cpu->thread == NC_NONE))
+    if (event->flags & NC_IS_COMPACT && cpu->thread == NC_NONE)
         return;
     /* Waking a thread that is runnable changes nothing; one that was preempted counts as not. */
     const nc_thread_state *before = NC_SLOT(model->arena, model->scheduler->threads, thread);
@@ -114,14 +134,14 @@ static void play_task_state(nc_model *model, uint32_t thread, nc_cpu_state *cpu,
     if (state == TASK_RUNNING) {
         if (cpu->has_stint && cpu->thread == thread)
             return;
-        report_stint(model, cpu, model->now);
+        report_stint(model, cpu, &model->now);
         if (cpu->has_stint)
             set_activity(model, cpu->thread, cpu, NC_AT_REST);
         start_running(model, thread, cpu, 0);
         return;
     }
     if (cpu->has_stint && cpu->thread == thread) {
-        report_stint(model, cpu, model->now);
+        report_stint(model, cpu, &model->now);
         cpu->has_stint = false;
         cpu->thread = NC_NONE;
     }
@@ -135,7 +155,10 @@ void nc_play_scheduling(nc_model *model, uint32_t thread, uint32_t previous,
     if (event->type >= NC_FIRST_IDENTITY_EVENT &&
         !(is_birth && event->flags & NC_FROM_FTRACE && event->serial))
         return;
-    nc_cpu_state *cpu = cpu_of(model, thread, event);
+    if (event->type == NC_WAKING && !event->serial)
+        return; /* Only a cut asks who is runnable. */
+    const uint32_t index = cpu_of(model, thread, event);
+    nc_cpu_state *cpu = &model->scheduler->cpus.at[index];
     if (event->type == NC_SWITCH)
         play_switch(model, thread, previous, cpu, event);
     else if (event->type == NC_TASK_STATE)
@@ -149,7 +172,7 @@ void nc_finish_scheduling(nc_model *model) {
     if (!scheduler)
         return;
     NC_EACH (cpu, scheduler->cpus)
-        report_stint(model, cpu, (nc_origin){.thread = NC_NONE});
+        report_stint(model, cpu, &(nc_origin){.thread = NC_NONE});
     NC_FREE(model->arena, scheduler->cpus);
     NC_FREE(model->arena, scheduler->threads);
     nc_map_free(model->arena, &scheduler->cpus.keys);

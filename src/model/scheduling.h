@@ -25,7 +25,10 @@ typedef struct {
     bool has_stint;  /* A first compact switch only says who runs. */
 } nc_cpu_state;
 
+enum { NC_CPU_GUESSES = 256 };
+
 struct nc_scheduler {
     NC_TABLE(nc_cpu_state) cpus;
+    uint32_t guesses[NC_CPU_GUESSES];  /* Their indexes, by the low bits of their numbers. */
     NC_ARRAY(nc_thread_state) threads; /* Kept only for a cut. */
 };

@@ -143,16 +143,6 @@ static void prepare_slice(nc_model *model, nc_stack *stack) {
     stack->slices.count = count;
 }
 
-/* Member by member, since a wide copy of what has only just been written would stall. */
-NC_INLINE void set_origin(nc_origin *origin, const nc_origin *now) {
-    origin->time = now->time;
-    origin->serial = now->serial;
-    origin->order = now->order;
-    origin->flags = now->flags;
-    origin->source = now->source;
-    origin->thread = now->thread;
-}
-
 NC_INLINE nc_slice *push(nc_model *model, nc_stack *stack, uint32_t track, const nc_event *event,
                          const nc_origin *now, int64_t duration) {
     if (!close_finished(model, stack, now, duration) ||
@@ -161,7 +151,7 @@ NC_INLINE nc_slice *push(nc_model *model, nc_stack *stack, uint32_t track, const
     if (NC_UNLIKELY(stack->slices.count == stack->prepared))
         prepare_slice(model, stack);
     nc_slice *slice = &stack->slices.at[stack->slices.count];
-    set_origin(&slice->begin, now);
+    nc_set_origin(&slice->begin, now);
     slice->end = (nc_origin){.thread = NC_NONE};
     slice->duration = duration;
     slice->nested_ns = 0;
@@ -240,7 +230,7 @@ NC_INLINE bool end_on(nc_model *model, nc_stack *stack, const nc_event *event, c
     nc_slice *match = find_open(model, stack, event);
     if (NC_UNLIKELY(!match))
         return false;
-    set_origin(&match->end, now);
+    nc_set_origin(&match->end, now);
     match->duration = now->time - match->begin.time;
     stack->finished++;
     if (has_tail)
@@ -297,28 +287,36 @@ static uint32_t find_usual_stack(nc_model *model, nc_resolution *found, int64_t 
     return usual_stack(track);
 }
 
-NC_INLINE const nc_recorded *play_usual_sorted(nc_model *model, bool has_serials) {
-    nc_sorter *sorted = &model->recording->sorted;
-    const int64_t start = model->catalog->latest_ftrace_start, alarm = model->observer.alarm_time;
-    const nc_recorded *record;
-    while ((record = nc_sorter_next(sorted)) && nc_is_usual(record, size_of_usual(has_serials)) &&
-           record->time < alarm &&
-           (record->time >= start ||
-            !(nc_style_in(model->recording, record)->flags & NC_FROM_FTRACE)) &&
-           nc_track_in(record) < model->resolutions.count) {
-        nc_resolution *found = &model->resolutions.at[nc_track_in(record)];
-        uint32_t stack = found->stack;
-        if (found->epoch != model->tasks.epoch ||
-            (stack == NC_NONE && (stack = find_usual_stack(model, found, record->time)) == NC_NONE))
-            break;
-        play_usual(model, &model->stacks.at[stack], record, *found, has_serials);
-    }
-    return record;
+/* False, with nothing done, unless it is a usual event on a track that is ready for those. */
+NC_INLINE bool play_if_usual(nc_model *model, const nc_recorded *record, int64_t ftrace_start,
+                             bool has_serials) {
+    if (!nc_is_usual(record, size_of_usual(has_serials)) ||
+        NC_UNLIKELY(record->time >= model->observer.alarm_time ||
+                    !nc_is_resolved(model, nc_track_in(record))) ||
+        (NC_UNLIKELY(record->time < ftrace_start) &&
+         nc_style_in(model->recording, record)->flags & NC_FROM_FTRACE))
+        return false;
+    nc_resolution *found = &model->resolutions.at[nc_track_in(record)];
+    uint32_t stack = found->stack;
+    if (stack == NC_NONE && (stack = find_usual_stack(model, found, record->time)) == NC_NONE)
+        return false;
+    play_usual(model, &model->stacks.at[stack], record, *found, has_serials);
+    return true;
 }
 
-const nc_recorded *nc_play_usual_sorted(nc_model *model) {
-    return model->recording->serial_words ? play_usual_sorted(model, true)
-                                          : play_usual_sorted(model, false);
+NC_INLINE void play_sorted(nc_model *model, bool has_serials) {
+    nc_sorter *sorted = &model->recording->sorted;
+    const int64_t ftrace_start = model->catalog->latest_ftrace_start;
+    for (const nc_recorded *record; (record = nc_sorter_next(sorted));)
+        if (!play_if_usual(model, record, ftrace_start, has_serials))
+            nc_play_record(model, record);
+}
+
+void nc_play_sorted(nc_model *model) {
+    if (model->recording->serial_words)
+        play_sorted(model, true);
+    else
+        play_sorted(model, false);
 }
 
 NC_INLINE const nc_recorded *play_usual_on_tape(nc_model *model, uint32_t index, int64_t until,

@@ -172,3 +172,8 @@ uint32_t nc_process_at(const nc_tasks *tasks, uint32_t machine, int64_t pid, int
     return holder_at(tasks->processes.at, sizeof(nc_process),
                      nc_map_find(&tasks->newest_processes, (uint64_t)pid, machine), time);
 }
+
+bool nc_is_id_shared(const nc_tasks *tasks, uint32_t machine, int64_t tid) {
+    uint32_t newest = nc_map_find(&tasks->newest_threads, (uint64_t)tid, machine);
+    return newest != NC_NONE && tasks->threads.at[newest].task.older != NC_NONE;
+}

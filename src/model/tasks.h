@@ -77,3 +77,6 @@ NC_INLINE bool nc_holds_its_id(const nc_tasks *tasks, uint32_t thread) {
 /* Once every event has been played: who had this id at that time. NC_NONE if nobody ever did. */
 uint32_t nc_thread_at(const nc_tasks *tasks, uint32_t machine, int64_t tid, int64_t time);
 uint32_t nc_process_at(const nc_tasks *tasks, uint32_t machine, int64_t pid, int64_t time);
+
+/* Whether several threads have had this id. */
+bool nc_is_id_shared(const nc_tasks *tasks, uint32_t machine, int64_t tid);

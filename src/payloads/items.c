@@ -1,7 +1,5 @@
 #include "payloads/items.h"
 
-#include <inttypes.h>
-
 /* Where an item lies. A payload's are kept in a label, for its writer. */
 typedef struct {
     const uint8_t *start; /* NULL if it has no field of its own. */
@@ -229,7 +227,7 @@ nc_bytes nc_definition(const nc_parser *parser, uint64_t key) {
 }
 
 nc_bytes nc_name_or_number(nc_parser *parser, nc_bytes name, uint64_t number) {
-    return name.size > 0 ? name : nc_format(parser, "%" PRId64, (int64_t)number);
+    return name.size > 0 ? name : nc_decimal(parser, (int64_t)number);
 }
 
 double nc_as_float(uint64_t bits) {

@@ -130,7 +130,7 @@ static size_t add_plain_times(nc_parser *parser, const nc_run *run, size_t at) {
 
 void nc_parse_run(nc_parser *parser, const nc_run *run) {
     const unsigned need_items = NC_WANTS_ROWS | NC_WANTS_TO_WRITE;
-    bool only_spans = !parser->take && !parser->wants;
+    bool only_spans = !parser->take && !nc_wants(parser, ~(unsigned)NC_WANTS_SOUNDNESS);
     bool only_records = parser->events && !parser->take && nc_wants(parser, NC_WANTS_SLICES) &&
                         !nc_wants(parser, need_items);
     for (size_t i = 0; i < run->count; i++) {

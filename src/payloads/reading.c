@@ -16,6 +16,13 @@ nc_bytes nc_format(nc_parser *parser, const char *format, ...) {
     return nc_blob_bytes(text);
 }
 
+nc_bytes nc_decimal(nc_parser *parser, int64_t number) {
+    nc_blob *text = &parser->text;
+    NC_ROOM(parser->arena, *text, LONGEST_FORMATTED);
+    text->count = (uint32_t)(nc_write_integer(text->at, number) - text->at);
+    return nc_blob_bytes(text);
+}
+
 nc_item *nc_open_packet_item(nc_parser *parser, nc_item_role role) {
     bool is_timed = parser->entry->outcome == NC_PLACED;
     nc_item *item = nc_open_item(parser, 0, parser->time, is_timed ? NC_ROW_PACKET : NC_NO_ROW);
@@ -73,17 +80,10 @@ nc_event *nc_add_complete(nc_parser *parser, uint32_t track, int64_t duration) {
 }
 
 void nc_add_counter(nc_parser *parser, nc_address track, int64_t value, unsigned flags) {
-    nc_row *row = &parser->item.row;
-    if (row->value_kind == NC_NO_VALUE) {
-        row->value_kind = flags & NC_IS_REAL ? NC_REAL_VALUE : NC_WHOLE_VALUE;
-        row->value = value;
-    }
-    if (!nc_wants(parser, NC_WANTS_COUNTERS))
-        return;
     track.is_counter = true;
-    nc_event *event = nc_add_event(parser, NC_COUNTER, nc_track(parser, track));
-    event->value = value;
-    event->flags = (uint16_t)flags;
+    nc_add_value(parser,
+                 nc_wants(parser, NC_WANTS_COUNTERS) ? nc_track(parser, track) : NC_NO_ADDRESS,
+                 value, flags);
 }
 
 void nc_add_dependency(nc_parser *parser, nc_event_type type, nc_address track, unsigned flags) {

@@ -92,6 +92,20 @@ NC_INLINE void nc_deliver(nc_parser *parser) {
 nc_event *nc_add_complete(nc_parser *parser, uint32_t track, int64_t duration);
 
 /* Gives the row this value, and adds the event if counters are wanted. */
+NC_INLINE void nc_add_value(nc_parser *parser, uint32_t track, int64_t value, unsigned flags) {
+    nc_row *row = &parser->item.row;
+    if (row->value_kind == NC_NO_VALUE) {
+        row->value_kind = flags & NC_IS_REAL ? NC_REAL_VALUE : NC_WHOLE_VALUE;
+        row->value = value;
+    }
+    if (!nc_wants(parser, NC_WANTS_COUNTERS))
+        return;
+    nc_event *event = nc_add_event(parser, NC_COUNTER, track);
+    event->value = value;
+    event->flags = (uint16_t)flags;
+}
+
+/* The same for a track that has no number yet. */
 void nc_add_counter(nc_parser *parser, nc_address track, int64_t value, unsigned flags);
 
 /* Adds an NC_LEVEL, NC_TALLY or NC_LINK, if a cut is being planned. */
@@ -161,8 +175,9 @@ void nc_record_identity(nc_parser *parser, nc_event event, nc_bytes listing);
 
 uint32_t nc_source_named(nc_parser *parser, const char *prefix, nc_bytes name);
 
-/* The text stays until the next call. */
+/* The text stays until the next call of either. */
 nc_bytes nc_format(nc_parser *parser, const char *format, ...) NC_PRINTF(2);
+nc_bytes nc_decimal(nc_parser *parser, int64_t number);
 
 /* For "%.*s". */
 #define NC_TEXT(bytes) (int)NC_MIN((bytes).size, 1000), (const char *)(bytes).data

@@ -3,7 +3,7 @@
 _Static_assert(NC_ALIAS < 1 << NC_TYPE_BITS, "every type fits a packed record");
 
 /* The tapes together take this share of the arena. */
-enum { SHARE_FOR_TAPES = 16, SMALLEST_BLOCK = 512 };
+enum { SHARE_FOR_TAPES = 16 };
 
 /* A track gets a tape once it has had this many events. The price doubles every so many tapes, so
  * that some are left for a busy track that starts late. */
@@ -68,7 +68,7 @@ static void offer_tape(nc_recording *recording, uint32_t number) {
         return;
     size_t share = recording->arena->size / SHARE_FOR_TAPES / NC_MOST_TAPES;
     nc_tape_init(NC_SLOT(recording->arena, recording->tapes, index), recording->arena,
-                 recording->sorted.spill, NC_MIN(NC_MAX(share, SMALLEST_BLOCK), NC_SPILL_BLOCK));
+                 recording->sorted.spill, share);
     use->tape = (uint8_t)index;
     if (descriptor->ids.tid != NC_NO_ID)
         anchor_to_thread(recording, number, descriptor->machine,

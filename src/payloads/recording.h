@@ -186,7 +186,7 @@ NC_INLINE bool nc_is_packed(const nc_recorded *record) {
     return record->where & NC_WORD_COUNT;
 }
 
-/* These four are for a packed record. */
+/* These five are for a packed record. */
 NC_INLINE uint32_t nc_track_in(const nc_recorded *record) {
     return record->where >> NC_TRACK_SHIFT;
 }
@@ -201,6 +201,12 @@ NC_INLINE uint32_t nc_name_in(const nc_recorded *record) {
 
 NC_INLINE const nc_style *nc_style_in(const nc_recording *recording, const nc_recorded *record) {
     return &recording->styles.at[record->what & (NC_MOST_STYLES - 1)];
+}
+
+NC_INLINE uint64_t nc_other_in(const nc_recording *recording, const nc_recorded *record) {
+    const size_t at = recording->serial_words + 2;
+    return nc_size_of_record(record) > sizeof *record + at * sizeof(uint64_t) ? record->words[at]
+                                                                              : 0;
 }
 
 /* A begin, an end or an instant, with no number, tail or flag that asks for more. */

@@ -113,7 +113,7 @@ static void read_first_bundle(nc_bundle_reader *self) {
 
 /* Reads the events, and returns the compact lists. */
 static nc_bytes read_fields(nc_bundle_reader *self, nc_bytes payload) {
-    const bool may_repeat = self->history && (self->parser->take || self->parser->events);
+    const bool may_repeat = self->history && (self->parser->take || self->parser->wants);
     nc_bytes compact = NC_NO_BYTES;
     NC_EACH_FIELD (field, payload) {
         if (nc_is_message(&field, FtraceBundle_compact_sched_tag)) {

@@ -202,7 +202,7 @@ void nc_read_compact(nc_bundle_reader *self, nc_bytes compact) {
     nc_message lists;
     nc_decode(&lists, compact);
     self->may_be_damaged |= self->looks_for_damage && !nc_parses(compact);
-    if (parser->take || parser->wants)
+    if (parser->take || parser->events)
         nc_read_comms(parser, compact);
     if (parser->take) {
         read_rows(self, &lists, NC_SWITCH_LIST, ITS_ITEM);
@@ -211,7 +211,7 @@ void nc_read_compact(nc_bundle_reader *self, nc_bytes compact) {
     }
     if (parser->events && nc_wants(parser, NC_WANTS_SCHEDULING))
         read_rows(self, &lists, NC_SWITCH_LIST, ITS_EVENT);
-    else if (nc_wants(parser, NC_WANTS_IDENTITY))
+    else if (parser->events && nc_wants(parser, NC_WANTS_IDENTITY))
         read_rows(self, &lists, NC_SWITCH_LIST, ITS_NAME);
     else
         read_times(self, &lists, NC_SWITCH_LIST);

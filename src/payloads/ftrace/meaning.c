@@ -166,7 +166,7 @@ static void read_gpu_memory(nc_kernel_event *event) {
     row->kind = NC_ROW_GPU_MEM_TOTAL;
     row->ids = (nc_ids){pid, NC_NO_ID};
     if (nc_wants(parser, NC_WANTS_ROWS))
-        row->name = nc_format(parser, "%" PRIu32, gpu);
+        row->name = nc_decimal(parser, gpu);
     uint32_t name = nc_literal(parser->catalog, "GPU Memory");
     nc_address track = pid ? nc_process_track(parser, pid, name) : nc_global_track(parser, name);
     track.number = gpu;

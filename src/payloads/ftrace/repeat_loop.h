@@ -128,10 +128,11 @@ NC_INLINE nc_span span_of(uint64_t first_raw, uint64_t last_raw, uint64_t offset
 }
 
 /* What is done with an event that is known. */
-typedef enum { DELIVERS, RECORDS, RECORDS_WITH_SERIAL } manner;
+typedef enum { IS_TIMED, DELIVERS, RECORDS, RECORDS_WITH_SERIAL } manner;
 
 NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end,
                                 manner how) {
+    const bool records = how >= RECORDS;
     nc_parser *const parser = self->parser;
     nc_repeats *const repeats = self->ftrace->repeats;
     const uint64_t any_cpu = nc_context_of(self->event.kernel->generation, 0, 0);
@@ -144,9 +145,9 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
         parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, 0);
     uint64_t previous = self->steady_raw, first = 0;
     uint32_t place = first_place;
-    nc_sorter *const sorter = how == DELIVERS ? NULL : &parser->events->sorted;
+    nc_sorter *const sorter = records ? &parser->events->sorted : NULL;
     nc_sorter_end out = {0};
-    if (how != DELIVERS)
+    if (records)
         out = nc_open_sorter(sorter, sizeof(nc_event));
     repeats->key_size = 0;
     for (nc_bytes event; find_event(at, &event) && nc_end(event) <= end;
@@ -154,7 +155,7 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
         uint64_t raw = 0;
         const uint8_t *after = read_timestamp(event, &raw);
         if (NC_UNLIKELY(!after || after >= nc_end(event) || raw < previous || raw >= high ||
-                        (how != DELIVERS && out.at > out.last)))
+                        (records && out.at > out.last)))
             break;
         const nc_bytes key = nc_between(after, nc_end(event));
         const key_start start = start_of(key.data, key.size);
@@ -172,13 +173,15 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
         const int64_t time = (int64_t)(raw + offset);
         first = place == first_place ? raw : first;
         previous = raw;
+        if (how == IS_TIMED)
+            continue;
         for (unsigned i = 0; i < known->mention_count; i++) {
             if (NC_LIKELY(nc_extend_sighting(parser, known->mentions[i], time)))
                 continue;
-            if (how != DELIVERS)
+            if (records)
                 nc_close_sorter(sorter, out, span_of(first, raw, offset));
             nc_start_sighting(parser, known->mentions[i], time);
-            if (how != DELIVERS)
+            if (records)
                 out = nc_open_sorter(sorter, sizeof(nc_event));
         }
         const size_t size = (size_t)(nc_end(event) - at);
@@ -196,7 +199,7 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
     const nc_span span = span_of(first, previous, offset);
     if (place != first_place)
         nc_span_merge(&self->span, span);
-    if (how != DELIVERS)
+    if (records)
         nc_close_sorter(sorter, out, span);
     self->place = place;
     return at;
@@ -205,6 +208,7 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
 NC_INLINE const uint8_t *repeat_events(nc_bundle_reader *self, const uint8_t *at,
                                        const uint8_t *end) {
     return self->parser->take                   ? repeat(self, at, end, DELIVERS)
+           : !self->parser->events              ? repeat(self, at, end, IS_TIMED)
            : self->parser->events->serial_words ? repeat(self, at, end, RECORDS_WITH_SERIAL)
                                                 : repeat(self, at, end, RECORDS);
 }

@@ -41,24 +41,59 @@ static uint64_t scope_of_counters(nc_parser *parser, const nc_message *event) {
     return (uint64_t)*known >> 32;
 }
 
-static void read_counter(nc_items *items, const nc_field *field, uint64_t scope) {
-    nc_parser *parser = items->parser;
-    nc_message counter, spec;
-    nc_decode(&counter, nc_contents(field));
-    uint64_t id = nc_number_of(&counter, GpuCounter_counter_id_tag);
+/* What a counter's definition says. */
+typedef struct {
+    uint32_t name, track;
+    bool is_defined, looks_back;
+} counter_facts;
+
+static counter_facts find_facts(nc_parser *parser, uint64_t scope, uint64_t id) {
+    nc_message spec;
     nc_bytes definition = nc_definition(parser, counter_key(scope, id));
     nc_decode(&spec, definition.data ? definition : NC_NO_BYTES);
-    nc_next_item(items, field, NC_ROW_GPU_COUNTER)->role =
-        definition.data ? NC_ITEM_IS_EVENT : NC_ITEM_IS_ASIDE;
-
+    nc_address track = nc_numbered_track(parser, nc_key(scope, id));
+    track.name = nc_string_of(
+        parser->catalog, nc_name_or_number(parser, nc_bytes_of(&spec, NumberedName_name_tag), id));
+    track.is_counter = true;
     /* A value is usually for the time since the sample before it. */
-    bool is_whole = nc_has_number(&counter, GpuCounter_int_value_tag);
-    bool looks_back = nc_number_of(&spec, GpuCounterSpec_value_direction_tag) != FORWARDS_LOOKING;
-    nc_add_named_counter(parser, nc_numbered_track(parser, nc_key(scope, id)),
-                         nc_name_or_number(parser, nc_bytes_of(&spec, NumberedName_name_tag), id),
-                         (int64_t)nc_number_of(&counter, is_whole ? GpuCounter_int_value_tag
-                                                                  : GpuCounter_double_value_tag),
-                         (is_whole ? 0 : NC_IS_REAL) | (looks_back ? NC_NEEDS_NEXT : 0));
+    return (counter_facts){track.name, nc_track(parser, track), definition.data != NULL,
+                           nc_number_of(&spec, GpuCounterSpec_value_direction_tag) !=
+                               FORWARDS_LOOKING};
+}
+
+/* A definition never changes, so it is read once. */
+NC_INLINE counter_facts facts_of(nc_parser *parser, uint64_t scope, uint64_t id) {
+    counter_facts facts;
+    const nc_blob *known = nc_label(parser, nc_key(scope, id));
+    if (NC_LIKELY(known->count == sizeof facts))
+        return *(const counter_facts *)memcpy(&facts, known->at, sizeof facts);
+    facts = find_facts(parser, scope, id);
+    if (facts.is_defined)
+        nc_blob_set(parser->arena, nc_label(parser, nc_key(scope, id)),
+                    (nc_bytes){(const uint8_t *)&facts, sizeof facts});
+    return facts;
+}
+
+static void read_counter(nc_items *items, const nc_field *holder, uint64_t scope) {
+    nc_parser *parser = items->parser;
+    uint64_t id = 0, bits = 0;
+    bool is_whole = false;
+    NC_EACH_FIELD (field, nc_contents(holder)) {
+        if (!nc_is_number(&field))
+            continue;
+        id = field.number == GpuCounter_counter_id_tag ? field.value : id;
+        if (field.number == GpuCounter_int_value_tag ||
+            (field.number == GpuCounter_double_value_tag && !is_whole)) {
+            bits = field.value;
+            is_whole = field.number == GpuCounter_int_value_tag;
+        }
+    }
+    const counter_facts facts = facts_of(parser, scope, id);
+    nc_item *item = nc_next_item(items, holder, NC_ROW_GPU_COUNTER);
+    item->role = facts.is_defined ? NC_ITEM_IS_EVENT : NC_ITEM_IS_ASIDE;
+    item->row.name = nc_text_of(parser->catalog, facts.name);
+    nc_add_value(parser, facts.track, (int64_t)bits,
+                 (is_whole ? 0 : NC_IS_REAL) | (facts.looks_back ? NC_NEEDS_NEXT : 0));
     nc_deliver(parser);
 }
 

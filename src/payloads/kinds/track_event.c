@@ -26,7 +26,7 @@ static uint32_t find_owner(nc_parser *parser, nc_scope *scope, const nc_track_ev
         !event->uuid &&
         (pid != NC_NO_ID ||
          (scope->has_thread && (!event->has_own_uuid || !event->type || tid != NC_NO_ID)));
-    if (!is_sequences && !parser->wants)
+    if (!is_sequences && !nc_wants(parser, ~(unsigned)NC_WANTS_SOUNDNESS))
         return NC_NONE; /* Some track: nobody asks which. */
     if (!is_sequences)
         nc_find_track(parser, scope, event->uuid);
