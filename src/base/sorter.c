@@ -5,15 +5,20 @@ enum {
     SMALLEST_BUFFER = 4096,
     SMALLEST_RECORD = 16,
     SMALLEST_MERGE = 4,
+    LARGEST_MERGE = 512,
     READ_AHEAD = 192,
     RECORDS_AHEAD = 16
 };
+
+#define LARGEST_BUFFER (4 * NC_MIB)
+
+_Static_assert(LARGEST_BUFFER <= NC_LARGEST_SORTED, "an entry can give any offset");
 
 void nc_sorter_init(nc_sorter *sorter, nc_arena *arena, nc_spill *spill) {
     size_t share = NC_MAX(arena->size / SHARE_OF_ARENA, SMALLEST_BUFFER);
     *sorter = (nc_sorter){.arena = arena,
                           .spill = spill,
-                          .buffer_limit = NC_MIN(share, NC_LARGEST_SORTED),
+                          .buffer_limit = NC_MIN(share, LARGEST_BUFFER),
                           .keys = NC_EMPTY_SPAN,
                           .current_index = NC_NONE};
 }
@@ -27,10 +32,51 @@ NC_INLINE bool has_whole_record(const nc_sorter_cursor *cursor) {
     return left >= sizeof(nc_record_head) && nc_size_of_record(cursor->at) <= left;
 }
 
+NC_INLINE const uint8_t *record_of(const nc_sorter *sorter, uint64_t entry) {
+    return sorter->buffer + nc_offset_in(entry);
+}
+
+/* A copy of a fixed size is a few instructions, and the excess is overwritten. */
+NC_INLINE uint8_t *copy_record(uint8_t *to, const uint8_t *record, size_t size) {
+    if (NC_LIKELY(size <= NC_RECORD_SLACK / 2))
+        memcpy(to, record, NC_RECORD_SLACK / 2);
+    else if (size <= NC_RECORD_SLACK)
+        memcpy(to, record, NC_RECORD_SLACK);
+    else
+        memcpy(to, record, size);
+    return to + size;
+}
+
+/* Copies the buffer's next records in order, until they fill a block. False if there are none. */
+static bool gather(const nc_sorter *sorter, nc_run_reader *reader, nc_sorter_cursor *cursor) {
+    const uint32_t count = sorter->entries.count;
+    const uint64_t *entries = sorter->in_order;
+    const size_t most = NC_MIN(sorter->used, NC_SPILL_BLOCK);
+    uint32_t next = (uint32_t)reader->loaded;
+    if (next == count)
+        return false;
+    const size_t first_size = nc_size_of_record(record_of(sorter, entries[next]));
+    reader->memory.count = 0;
+    NC_ROOM(sorter->arena, reader->memory, NC_MAX(most, first_size + NC_RECORD_SLACK));
+    uint8_t *to = reader->memory.at;
+    const uint8_t *const end = to + reader->memory.capacity - NC_RECORD_SLACK;
+    for (; next < count; next++) {
+        __builtin_prefetch(record_of(sorter, entries[NC_MIN(next + RECORDS_AHEAD, count - 1)]));
+        const uint8_t *record = record_of(sorter, entries[next]);
+        const size_t size = nc_size_of_record(record);
+        if (size > (size_t)(end - to))
+            break;
+        to = copy_record(to, record, size);
+    }
+    reader->loaded = next;
+    *cursor = (nc_sorter_cursor){reader->memory.at, to};
+    return true;
+}
+
 /* False at the end of the cursor's records. */
 static bool load_record(nc_sorter *sorter, nc_sorter_cursor *cursor, uint32_t index) {
     if (sorter->first_run + index == sorter->runs.count)
-        return false;
+        return sorter->in_order && gather(sorter, &sorter->readers.at[index], cursor);
     while (!has_whole_record(cursor)) {
         const nc_sorted_run *run = &sorter->runs.at[sorter->first_run + index];
         nc_run_reader *reader = &sorter->readers.at[index];
@@ -141,31 +187,19 @@ static void add_run_cursors(nc_sorter *sorter, uint32_t first) {
     }
 }
 
-NC_INLINE const uint8_t *record_of(const nc_sorter *sorter, uint64_t entry) {
-    return sorter->buffer + nc_offset_in(entry);
-}
-
-static const uint64_t *sorted_entries(nc_sorter *sorter) {
-    return nc_radix_sort(sorter->buffer, sorter->entries.at,
-                         sorter->entries.at + sorter->entries.count, sorter->entries.count,
-                         sorter->keys);
+static void sort_buffer(nc_sorter *sorter) {
+    if (sorter->is_disordered)
+        sorter->in_order = nc_radix_sort(sorter->buffer, sorter->entries.at,
+                                         sorter->entries.at + sorter->entries.count,
+                                         sorter->entries.count, sorter->keys);
+    sorter->is_disordered = false;
 }
 
 static void empty_buffer(nc_sorter *sorter) {
     sorter->used = sorter->entries.count = 0;
     sorter->keys = NC_EMPTY_SPAN;
+    sorter->in_order = NULL;
     sorter->is_disordered = false;
-}
-
-/* A copy of a fixed size is a few instructions, and the excess is overwritten. */
-NC_INLINE uint8_t *copy_record(uint8_t *to, const uint8_t *record, size_t size) {
-    if (NC_LIKELY(size <= NC_RECORD_SLACK / 2))
-        memcpy(to, record, NC_RECORD_SLACK / 2);
-    else if (size <= NC_RECORD_SLACK)
-        memcpy(to, record, NC_RECORD_SLACK);
-    else
-        memcpy(to, record, size);
-    return to + size;
 }
 
 static void replace_buffer(nc_sorter *sorter, uint8_t *buffer, size_t size) {
@@ -175,22 +209,13 @@ static void replace_buffer(nc_sorter *sorter, uint8_t *buffer, size_t size) {
 }
 
 void nc_sorter_rewind(nc_sorter *sorter) {
-    if (!sorter->is_sorted && sorter->is_disordered) {
-        const uint64_t *entries = sorted_entries(sorter);
-        uint8_t *sorted = nc_block_take(sorter->arena, sorter->used + NC_RECORD_SLACK),
-                *to = sorted;
-        for (uint32_t i = 0; i < sorter->entries.count; i++) {
-            const uint8_t *record = record_of(sorter, entries[i]);
-            to = copy_record(to, record, nc_size_of_record(record));
-        }
-        replace_buffer(sorter, sorted, sorter->used + NC_RECORD_SLACK);
-    }
-    NC_FREE(sorter->arena, sorter->entries);
-    sorter->is_sorted = true;
+    sort_buffer(sorter);
     add_run_cursors(sorter, 0);
-    if (sorter->used > 0)
-        *NC_PUSH(sorter->arena, sorter->cursors) =
-            (nc_sorter_cursor){sorter->buffer, sorter->buffer + sorter->used};
+    if (sorter->used > 0) {
+        NC_SLOT(sorter->arena, sorter->readers, sorter->cursors.count)->loaded = 0;
+        *NC_PUSH(sorter->arena, sorter->cursors) = (nc_sorter_cursor){
+            sorter->buffer, sorter->buffer + (sorter->in_order ? 0 : sorter->used)};
+    }
     begin_merge(sorter);
 }
 
@@ -232,12 +257,12 @@ static void add_run(nc_sorter *sorter, nc_sorted_run *run) {
 static void spill_buffer(nc_sorter *sorter) {
     nc_sorted_run run = {0};
     NC_ROOM(sorter->arena, sorter->block, NC_SPILL_BLOCK);
-    if (sorter->is_disordered) {
-        const uint64_t *entries = sorted_entries(sorter);
-        for (uint32_t i = 0, count = sorter->entries.count; i < count; i++) {
-            __builtin_prefetch(record_of(sorter, entries[NC_MIN(i + RECORDS_AHEAD, count - 1)]));
-            write_record(sorter, &run, record_of(sorter, entries[i]));
-        }
+    sort_buffer(sorter);
+    if (sorter->in_order) {
+        nc_run_reader *reader = NC_SLOT(sorter->arena, sorter->readers, 0);
+        reader->loaded = 0;
+        for (nc_sorter_cursor part; gather(sorter, reader, &part);)
+            write_bytes(sorter, &run, nc_between(part.at, part.end));
     } else {
         write_bytes(sorter, &run, (nc_bytes){sorter->buffer, sorter->used});
     }
@@ -256,7 +281,8 @@ static void release_runs(nc_sorter *sorter, uint32_t first) {
 
 /* Reading takes a block of memory for each run, so enough runs of one size become one. */
 static void keep_runs_few(nc_sorter *sorter) {
-    uint32_t most = (uint32_t)NC_MAX(2 * sorter->buffer_limit / NC_SPILL_BLOCK, SMALLEST_MERGE);
+    size_t room = 2 * (sorter->arena->size / SHARE_OF_ARENA) / NC_SPILL_BLOCK;
+    uint32_t most = (uint32_t)NC_MIN(NC_MAX(room, SMALLEST_MERGE), LARGEST_MERGE);
     while (sorter->runs.count >= most) {
         uint32_t first = sorter->runs.count - most;
         unsigned merges = sorter->runs.at[first].merges;
@@ -300,5 +326,4 @@ void nc_sorter_clear(nc_sorter *sorter) {
         NC_FREE(sorter->arena, reader->memory);
     empty_buffer(sorter);
     sorter->usable = 0;
-    sorter->is_sorted = false;
 }

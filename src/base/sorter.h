@@ -18,8 +18,8 @@ typedef struct {
 } nc_sorter_cursor;
 
 typedef struct {
-    nc_blob memory; /* The run's current block, after what was left of the one before. */
-    uint64_t loaded;
+    nc_blob memory;  /* The run's current block, after what was left of the one before. */
+    uint64_t loaded; /* In bytes; of the buffer, in records. */
 } nc_run_reader;
 
 typedef struct {
@@ -34,8 +34,8 @@ typedef struct {
 
     uint8_t *buffer;
     size_t used, usable, capacity;
-    bool is_sorted;
     NC_ARRAY(uint64_t) entries; /* One for each record of the buffer, and as many to spare. */
+    const uint64_t *in_order;   /* Those entries once they are sorted; NULL if the buffer is. */
     nc_span keys;
     bool is_disordered;
     NC_ARRAY(nc_sorted_run) runs;
@@ -51,7 +51,7 @@ typedef struct {
     int64_t bound; /* The current cursor's records come next while their keys are at most this. */
 } nc_sorter;
 
-/* Its memory is a small part of the arena's size, and 16 MiB at most, until it merges. */
+/* Its memory is a small part of the arena's size, and 8 MiB at most, until it merges. */
 void nc_sorter_init(nc_sorter *sorter, nc_arena *arena, nc_spill *spill);
 
 void nc_sorter_make_room(nc_sorter *sorter, size_t size);

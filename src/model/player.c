@@ -154,18 +154,16 @@ NC_INLINE void show_and_play(nc_model *model, const nc_event *event, uint32_t tr
     play_on_track(model, event, track);
 }
 
-static void play_tape(nc_model *model, uint32_t track, int64_t until) {
-    for (const nc_recorded *record; (record = nc_play_usual_on_tape(model, track, until));) {
-        nc_event event;
-        nc_bytes tail = nc_recall_event(model->recording, record, &event);
-        enter(model, &event, tail, NC_NONE);
-        show_and_play(model, &event, track);
-    }
+void nc_play_taped(nc_model *model, uint32_t track, const nc_recorded *record) {
+    nc_event event;
+    nc_bytes tail = nc_recall_event(model->recording, record, &event);
+    enter(model, &event, tail, NC_NONE);
+    show_and_play(model, &event, track);
 }
 
 static void play_tapes(nc_model *model, int64_t until) {
     for (uint32_t i = 0; i < model->taped_tracks.count; i++)
-        play_tape(model, model->taped_tracks.at[i], until);
+        nc_play_tape(model, model->taped_tracks.at[i], until);
 }
 
 static void ring_alarms(nc_model *model, int64_t time) {
@@ -205,7 +203,7 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
         return;
     }
     if (track != NC_NONE && nc_is_tape_due(model, &model->tracks.at[track], event.time))
-        play_tape(model, track, event.time);
+        nc_play_tape(model, track, event.time);
     enter(model, &event, tail, thread);
     show_and_play(model, &event, track);
 }
@@ -213,8 +211,10 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
 static void play_recording(nc_model *model, nc_recording *events) {
     model->recording = events;
     nc_sorter_rewind(&events->sorted);
-    for (uint32_t tape = 1; tape < events->tapes.count; tape++)
-        nc_tape_rewind(&events->tapes.at[tape]);
+    for (uint32_t tape = 1; tape < events->tapes.count; tape++) {
+        nc_tape_rewind(&events->tapes.at[tape].records);
+        events->tapes.at[tape].time = 0;
+    }
     nc_play_sorted(model);
     ring_alarms(model, INT64_MAX);
     play_tapes(model, INT64_MAX);

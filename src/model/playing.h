@@ -50,14 +50,15 @@ nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *eve
  * nc_play_record(). */
 void nc_play_sorted(nc_model *model);
 
-/* Plays such events from the track's tape. Returns the first that is not one, taken but unplayed;
- * or NULL after the last up to `until`. */
-const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t track, int64_t until);
+/* Plays the track's tape up to and with this time, and leaves the others to nc_play_taped(). */
+void nc_play_tape(nc_model *model, uint32_t track, int64_t until);
+
+void nc_play_taped(nc_model *model, uint32_t track, const nc_recorded *record);
 
 NC_INLINE bool nc_is_tape_due(const nc_model *model, const nc_track_state *track, int64_t time) {
-    const nc_recorded *next =
-        track->tape ? nc_tape_peek(&model->recording->tapes.at[track->tape]) : NULL;
-    return next && next->time <= time;
+    nc_track_tape *tape = track->tape ? &model->recording->tapes.at[track->tape] : NULL;
+    const nc_brief *next = tape ? nc_tape_peek(&tape->records) : NULL;
+    return next && nc_time_of_brief(next, tape->time) <= time;
 }
 
 /* For the sorted events. */

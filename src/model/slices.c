@@ -107,8 +107,11 @@ static bool close_overlapping(nc_model *model, nc_stack *stack, nc_origin origin
 NC_INLINE bool close_finished(nc_model *model, nc_stack *stack, const nc_origin *now,
                               int64_t duration) {
     while (stack->finished > 0) {
-        if (nc_end_of_slice(&stack->slices.at[stack->slices.count - 1]) >= now->time)
-            return close_overlapping(model, stack, *now, duration);
+        const nc_slice *top = &stack->slices.at[stack->slices.count - 1];
+        /* An instant at this very time has asked the same. */
+        if (nc_end_of_slice(top) >= now->time)
+            return (duration == 0 && top->duration == 0 && top->end.order == 0) ||
+                   close_overlapping(model, stack, *now, duration);
         pop(model, stack);
     }
     return true;
@@ -254,21 +257,30 @@ NC_INLINE uint32_t usual_stack(const nc_track_state *track) {
     return track->keeps_stack && !track->takes_name ? track->stack : NC_NONE;
 }
 
-NC_INLINE void play_usual(nc_model *model, nc_stack *stack, const nc_recorded *record,
-                          nc_resolution found, bool has_serials) {
-    const nc_style *style = nc_style_in(model->recording, record);
-    const nc_event event = {.name = nc_name_in(record), .category = style->category};
-    const nc_origin now = {.time = record->time,
-                           .serial = has_serials ? record->words[0] : 0,
+/* A begin, an end or an instant that needs no more than this. */
+typedef struct {
+    int64_t time;
+    nc_event_type type;
+    uint32_t what;
+    const uint64_t *serial; /* Read only if there are serials. */
+} usual_event;
+
+NC_INLINE void play_usual(nc_model *model, nc_stack *stack, usual_event usual, nc_resolution found,
+                          bool has_serials) {
+    const nc_recorded named = {.what = usual.what};
+    const nc_style *style = nc_style_in(model->recording, &named);
+    const nc_event event = {.name = nc_name_in(&named), .category = style->category};
+    const nc_origin now = {.time = usual.time,
+                           .serial = has_serials ? *usual.serial : 0,
                            .order = has_serials ? ++model->now.order : 1,
                            .flags = has_serials ? style->flags : 0,
                            .source = style->source,
                            .thread = has_serials ? found.thread : NC_NONE};
-    if (record->where & nc_where(0, NC_END, 0)) {
+    if (usual.type == NC_END) {
         end_on(model, stack, &event, &now, false);
         return;
     }
-    bool is_instant = record->where & nc_where(0, NC_COMPLETE, 0);
+    bool is_instant = usual.type == NC_COMPLETE;
     if (push(model, stack, found.track, &event, &now, is_instant ? 0 : NC_UNENDED) && is_instant &&
         !model->tracks.at[found.track].is_threads_main)
         pop(model, stack);
@@ -300,7 +312,9 @@ NC_INLINE bool play_if_usual(nc_model *model, const nc_recorded *record, int64_t
     uint32_t stack = found->stack;
     if (stack == NC_NONE && (stack = find_usual_stack(model, found, record->time)) == NC_NONE)
         return false;
-    play_usual(model, &model->stacks.at[stack], record, *found, has_serials);
+    play_usual(model, &model->stacks.at[stack],
+               (usual_event){record->time, nc_type_in(record), record->what, record->words}, *found,
+               has_serials);
     return true;
 }
 
@@ -319,27 +333,54 @@ void nc_play_sorted(nc_model *model) {
         play_sorted(model, false);
 }
 
-NC_INLINE const nc_recorded *play_usual_on_tape(nc_model *model, uint32_t index, int64_t until,
-                                                bool has_serials) {
-    const nc_track_state *track = &model->tracks.at[index];
-    const size_t size = size_of_usual(has_serials);
-    nc_tape *tape = &model->recording->tapes.at[track->tape];
-    nc_stack *stack = nc_item_or_null(model->stacks.at, sizeof(nc_stack), usual_stack(track));
-    for (const nc_recorded *record; (record = nc_tape_peek(tape)) && record->time <= until;) {
-        if (NC_UNLIKELY(!stack || !nc_is_usual(record, size))) {
-            tape->at += nc_size_of_record(record);
-            return record;
-        }
-        tape->at += size;
-        play_usual(model, stack, record, (nc_resolution){.track = index, .thread = NC_NONE},
-                   has_serials);
-    }
-    return NULL;
+/* For a track that has no stack yet, or whose first slice is to name it. */
+static NC_NOINLINE void play_brief_in_full(nc_model *model, uint32_t track, usual_event usual) {
+    const nc_recording *recording = model->recording;
+    uint64_t words[NC_RECORD_SLACK / sizeof(uint64_t)] = {0};
+    nc_recorded *record = (void *)words;
+    *record = (nc_recorded){usual.time, nc_where(0, usual.type, nc_shortest_record(recording)),
+                            usual.what};
+    record->words[0] = recording->serial_words ? *usual.serial : 0;
+    nc_play_taped(model, track, record);
 }
 
-const nc_recorded *nc_play_usual_on_tape(nc_model *model, uint32_t track, int64_t until) {
-    return model->recording->serial_words ? play_usual_on_tape(model, track, until, true)
-                                          : play_usual_on_tape(model, track, until, false);
+NC_INLINE nc_stack *stack_for_tape(const nc_model *model, uint32_t track) {
+    return nc_item_or_null(model->stacks.at, sizeof(nc_stack),
+                           usual_stack(&model->tracks.at[track]));
+}
+
+NC_INLINE void play_tape(nc_model *model, uint32_t track, int64_t until, bool has_serials) {
+    nc_track_tape *tape = &model->recording->tapes.at[model->tracks.at[track].tape];
+    nc_stack *stack = stack_for_tape(model, track);
+    int64_t time = tape->time;
+    for (const nc_brief *brief;
+         (brief = nc_tape_peek(&tape->records)) && nc_time_of_brief(brief, time) <= until;) {
+        time = nc_time_of_brief(brief, time);
+        if (NC_UNLIKELY(!brief->step)) {
+            tape->records.at += sizeof *brief + nc_size_of_record(nc_record_after(brief));
+            nc_play_taped(model, track, nc_record_after(brief));
+            stack = stack_for_tape(model, track);
+            continue;
+        }
+        tape->records.at += sizeof *brief + has_serials * sizeof(uint64_t);
+        const usual_event usual = {time, nc_type_of_brief(brief), brief->what,
+                                   (const void *)(brief + 1)};
+        if (NC_LIKELY(stack)) {
+            play_usual(model, stack, usual, (nc_resolution){.track = track, .thread = NC_NONE},
+                       has_serials);
+        } else {
+            play_brief_in_full(model, track, usual);
+            stack = stack_for_tape(model, track);
+        }
+    }
+    tape->time = time;
+}
+
+void nc_play_tape(nc_model *model, uint32_t track, int64_t until) {
+    if (model->recording->serial_words)
+        play_tape(model, track, until, true);
+    else
+        play_tape(model, track, until, false);
 }
 
 nc_slice *nc_innermost_slice(nc_model *model, uint32_t track) {

@@ -27,7 +27,7 @@ void nc_recording_clear(nc_recording *recording) {
     nc_forget_cast(recording);
     nc_sorter_clear(&recording->sorted);
     for (uint32_t tape = 1; tape < recording->tapes.count; tape++)
-        nc_tape_free(&recording->tapes.at[tape]);
+        nc_tape_free(&recording->tapes.at[tape].records);
     NC_FREE(recording->arena, recording->tapes);
     NC_FREE(recording->arena, recording->uses);
 }
@@ -67,7 +67,7 @@ static void offer_tape(nc_recording *recording, uint32_t number) {
     if (!descriptor || !descriptor->reading)
         return;
     size_t share = recording->arena->size / SHARE_FOR_TAPES / NC_MOST_TAPES;
-    nc_tape_init(NC_SLOT(recording->arena, recording->tapes, index), recording->arena,
+    nc_tape_init(&NC_SLOT(recording->arena, recording->tapes, index)->records, recording->arena,
                  recording->sorted.spill, share);
     use->tape = (uint8_t)index;
     if (descriptor->ids.tid != NC_NO_ID)
@@ -120,11 +120,14 @@ NC_INLINE void *room_in_sorter(nc_recording *recording, const nc_event *event, s
 
 NC_INLINE void *room_for(nc_recording *recording, const nc_event *event, size_t size) {
     const uint16_t tape = nc_tape_number(recording, event->track);
-    if (tape && event->type < NC_SWITCH && size <= NC_LONGEST_ON_TAPE) {
+    if (tape && event->type < NC_SWITCH && sizeof(nc_brief) + size <= NC_LONGEST_ON_TAPE) {
         nc_address_use *anchor = &recording->uses.at[recording->uses.at[event->track].anchor];
         if (event->time > NC_MAX(anchor->late_until, recording->late_until)) {
             anchor->late_until = event->time - 1;
-            return nc_tape_add(&recording->tapes.at[tape], size);
+            recording->tapes.at[tape].time = event->time;
+            nc_brief *brief = nc_tape_add(&recording->tapes.at[tape].records, sizeof *brief + size);
+            *brief = (nc_brief){0};
+            return brief + 1;
         }
     }
     return room_in_sorter(recording, event, size, NC_NO_BYTES);

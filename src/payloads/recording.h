@@ -29,6 +29,20 @@ typedef struct __attribute__((may_alias)) {
 enum { NC_TYPE_BITS = 6, NC_TRACK_SHIFT = NC_WORD_COUNT_BITS + NC_TYPE_BITS, NC_STYLE_BITS = 13 };
 enum { NC_MOST_STYLES = 1 << NC_STYLE_BITS, NC_MOST_TAPES = 256 };
 
+/* What a tape has for a usual event. Its serial follows, if any has one. One with no `step` is
+ * followed by a whole record instead. */
+typedef struct __attribute__((may_alias)) {
+    uint32_t step; /* The time since the event before it, above its type plus one. */
+    uint32_t what;
+} nc_brief;
+
+enum { NC_BRIEF_TYPE_BITS = 2, NC_LONGEST_STEP = UINT32_MAX >> NC_BRIEF_TYPE_BITS };
+
+typedef struct {
+    nc_tape records;
+    int64_t time; /* Of the last that was written or read. */
+} nc_track_tape;
+
 /* What has been recorded for one address. */
 typedef struct {
     int64_t earliest;
@@ -44,7 +58,7 @@ typedef struct {
     unsigned serial_words; /* 0 or 1. */
     nc_sorter sorted;
     NC_TABLE(nc_style) styles;
-    NC_ARRAY(nc_tape) tapes;
+    NC_ARRAY(nc_track_tape) tapes;
     NC_ARRAY(nc_address_use) uses;
     int64_t late_until; /* For all tracks: the latest ftrace, whose addresses are not looked at. */
 
@@ -153,34 +167,69 @@ NC_INLINE void nc_report_ftrace_time(nc_recording *recording, int64_t time) {
     recording->late_until = NC_MAX(recording->late_until, time);
 }
 
-/* The end of an address's tape, for a caller that writes many of the shortest records in a row. */
+/* The end of an address's tape, for a caller that writes many usual events in a row. */
 typedef struct {
     uint8_t *at;
     const uint8_t *end;
-    int64_t late_until;
+    int64_t time;
+    int64_t late_until; /* As it was when this was opened. */
 } nc_tape_end;
 
 /* With no tape, every event is late. */
 NC_INLINE nc_tape_end nc_open_tape(const nc_recording *recording, uint32_t address) {
     const uint16_t number = nc_tape_number(recording, address);
-    if (!number || !nc_is_packable(address, 0, 0))
-        return (nc_tape_end){NULL, NULL, INT64_MAX};
-    const nc_tape *tape = &recording->tapes.at[number];
+    if (!number)
+        return (nc_tape_end){NULL, NULL, 0, INT64_MAX};
+    const nc_track_tape *tape = &recording->tapes.at[number];
     const nc_address_use *anchor = &recording->uses.at[recording->uses.at[address].anchor];
-    return (nc_tape_end){tape->at, tape->end, NC_MAX(anchor->late_until, recording->late_until)};
+    return (nc_tape_end){tape->records.at, tape->records.end, tape->time,
+                         NC_MAX(anchor->late_until, recording->late_until)};
+}
+
+/* False, with nothing done, if the event is late, follows a long pause, or finds the block full. */
+NC_INLINE bool nc_write_brief(nc_tape_end *tape, int64_t time, unsigned type, uint32_t what,
+                              bool has_serial, uint64_t serial) {
+    const size_t size = sizeof(nc_brief) + has_serial * sizeof serial;
+    const uint64_t step = (uint64_t)time - (uint64_t)tape->time;
+    if (NC_UNLIKELY(time <= tape->late_until || step > NC_LONGEST_STEP ||
+                    (size_t)(tape->end - tape->at) < size))
+        return false;
+    nc_brief *brief = (void *)tape->at;
+    brief->step = ((uint32_t)step << NC_BRIEF_TYPE_BITS) + type + 1;
+    brief->what = what;
+    if (has_serial)
+        memcpy(brief + 1, &serial, sizeof serial);
+    tape->at += size;
+    tape->time = time;
+    return true;
 }
 
 /* False if nothing has been written. */
 NC_INLINE bool nc_close_tape(nc_recording *recording, uint32_t address, nc_tape_end end) {
     const nc_address_use *use = end.at ? &recording->uses.at[address] : NULL;
-    if (!use || recording->tapes.at[use->tape].at == end.at)
+    nc_track_tape *tape = use ? &recording->tapes.at[use->tape] : NULL;
+    if (!tape || tape->records.at == end.at)
         return false;
-    recording->tapes.at[use->tape].at = end.at;
-    recording->uses.at[use->anchor].late_until = end.late_until;
+    tape->records.at = end.at;
+    tape->time = end.time;
+    recording->uses.at[use->anchor].late_until = end.time - 1;
     return true;
 }
 
 /* Reading */
+
+NC_INLINE const nc_recorded *nc_record_after(const nc_brief *brief) {
+    return (const void *)(brief + 1);
+}
+
+NC_INLINE int64_t nc_time_of_brief(const nc_brief *brief, int64_t time_before) {
+    return NC_LIKELY(brief->step) ? time_before + (brief->step >> NC_BRIEF_TYPE_BITS)
+                                  : nc_record_after(brief)->time;
+}
+
+NC_INLINE nc_event_type nc_type_of_brief(const nc_brief *brief) {
+    return (nc_event_type)(brief->step % (1U << NC_BRIEF_TYPE_BITS) - 1);
+}
 
 NC_INLINE bool nc_is_packed(const nc_recorded *record) {
     return record->where & NC_WORD_COUNT;

@@ -63,11 +63,10 @@ NC_INLINE uint64_t hash_of(const key_start *start) {
 }
 
 /* NULL if the slot holds another's. */
-NC_INLINE const nc_meaning *find(const nc_repeats *repeats, uint64_t hash, uint64_t context,
-                                 const key_start *start, nc_bytes key) {
+NC_INLINE const nc_meaning *find_in(const nc_repeats *repeats, size_t slot, uint64_t context,
+                                    const key_start *start, nc_bytes key) {
     const nc_meaning *found =
-        (const void *)(repeats->store +
-                       (size_t)repeats->slots[nc_slot_for(hash, context)] * NC_STORE_UNIT);
+        (const void *)(repeats->store + (size_t)repeats->slots[slot] * NC_STORE_UNIT);
     vector any = vector_at(found->key, 0) ^ start->part[0];
 #pragma GCC unroll VECTORS
     for (size_t i = 1; i < VECTORS; i++)
@@ -78,6 +77,13 @@ NC_INLINE const nc_meaning *find(const nc_repeats *repeats, uint64_t hash, uint6
                    !memcmp(found + 1, key.data + NC_KEY_START, key.size - NC_KEY_START)
                ? found
                : NULL;
+}
+
+NC_INLINE const nc_meaning *find(const nc_repeats *repeats, uint64_t hash, uint64_t context,
+                                 const key_start *start, nc_bytes key) {
+    const size_t slot = nc_slot_for(hash, context);
+    const nc_meaning *found = find_in(repeats, slot, context, start, key);
+    return NC_LIKELY(found) ? found : find_in(repeats, slot ^ 1, context, start, key);
 }
 
 /* False unless an event begins here whose length has one byte, or is padded to four. */

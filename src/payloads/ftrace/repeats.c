@@ -31,7 +31,10 @@ static nc_meaning *add(nc_repeats *repeats, nc_bytes key, uint64_t context, size
     memset(added->key, 0, sizeof added->key);
     memcpy(start + offsetof(nc_meaning, key), key.data, key.size);
     added->context = context;
-    repeats->slots[nc_slot_for(repeats->hash, context)] = (uint16_t)(repeats->used / NC_STORE_UNIT);
+    const size_t slot = nc_slot_for(repeats->hash, context);
+    if (repeats->slots[slot])
+        repeats->slots[slot ^ 1] = repeats->slots[slot];
+    repeats->slots[slot] = (uint16_t)(repeats->used / NC_STORE_UNIT);
     repeats->used += size;
     return added;
 }

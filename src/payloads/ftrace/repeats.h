@@ -56,6 +56,7 @@ NC_INLINE uint64_t nc_context_of(uint32_t generation, uint32_t cpu, size_t key_s
     return (uint64_t)generation << 32 | cpu << 8 | key_size;
 }
 
+/* A key is in this slot, or in the other of its pair. */
 NC_INLINE size_t nc_slot_for(uint64_t hash, uint64_t context) {
     return (size_t)(((hash + context) * NC_GOLDEN_RATIO) >> (64 - NC_SLOT_BITS));
 }

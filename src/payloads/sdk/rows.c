@@ -54,8 +54,8 @@ static NC_NOINLINE uint32_t look_up_strings(nc_parser *parser, const nc_plain *p
     return nc_what(name, style);
 }
 
-static NC_NOINLINE void record_off_tape(nc_parser *parser, const nc_plain *plain, uint32_t address,
-                                        uint32_t what, uint64_t serial) {
+static NC_NOINLINE void record_whole(nc_parser *parser, const nc_plain *plain, uint32_t address,
+                                     uint32_t what, uint64_t serial) {
     const nc_event_shape *shape = &plain->shape->event;
     const nc_recorded named = {.what = what};
     const nc_style *style = nc_style_in(parser->events, &named);
@@ -74,7 +74,7 @@ static NC_NOINLINE void record_off_tape(nc_parser *parser, const nc_plain *plain
     parser->latest = NC_MAX(parser->latest, plain->time);
 }
 
-/* An event before the span so far is left to record_off_tape(), which extends it. */
+/* An event before the span so far is left to record_whole(), which extends it. */
 NC_INLINE nc_tape_end open_tape(const nc_parser *parser, uint32_t address) {
     nc_tape_end end = nc_open_tape(parser->events, address);
     end.late_until = NC_MAX(end.late_until, parser->events_span.first - 1);
@@ -84,8 +84,8 @@ NC_INLINE nc_tape_end open_tape(const nc_parser *parser, uint32_t address) {
 NC_INLINE void close_tape(nc_parser *parser, uint32_t address, nc_tape_end end) {
     if (!nc_close_tape(parser->events, address, end))
         return;
-    parser->events_span.last = NC_MAX(parser->events_span.last, end.late_until + 1);
-    parser->latest = NC_MAX(parser->latest, end.late_until + 1);
+    parser->events_span.last = NC_MAX(parser->events_span.last, end.time);
+    parser->latest = NC_MAX(parser->latest, end.time);
 }
 
 NC_INLINE bool needs_no_item(const nc_event_shape *shape, unsigned wants) {
@@ -99,8 +99,6 @@ NC_INLINE const nc_plain *record_row(nc_parser *parser, const nc_run *run, const
     const nc_plain *const stop = run->packets + run->count;
     const uint32_t sequence = plain->sequence;
     const nc_scope *scope = &parser->scopes.all.at[sequence];
-    const size_t size = sizeof(nc_recorded) + (wants & NC_WANTS_SERIALS ? sizeof(uint64_t) : 0);
-    const uint32_t where = nc_where(address, 0, size);
     uint64_t serial = (run->first_ordinal + (size_t)(plain - run->packets)) << NC_INDEX_BITS;
     nc_tape_end tape = open_tape(parser, address);
     for (; plain < stop && plain->sequence == sequence; plain++, serial += 1U << NC_INDEX_BITS) {
@@ -116,20 +114,12 @@ NC_INLINE const nc_plain *record_row(nc_parser *parser, const nc_run *run, const
         if (NC_UNLIKELY(!name || !style || !shape->is_all_interned) &&
             !(what = look_up_strings(parser, plain)))
             break;
-        if (NC_UNLIKELY(plain->time <= tape.late_until || (size_t)(tape.end - tape.at) < size)) {
-            close_tape(parser, address, tape);
-            record_off_tape(parser, plain, address, what, serial);
-            tape = open_tape(parser, address);
+        if (nc_write_brief(&tape, plain->time, nc_event_type_of(shape->type), what,
+                           wants & NC_WANTS_SERIALS, serial))
             continue;
-        }
-        nc_recorded *record = (void *)tape.at;
-        record->time = plain->time;
-        record->where = where + nc_where(0, nc_event_type_of(shape->type), 0);
-        record->what = what;
-        if (wants & NC_WANTS_SERIALS)
-            record->words[0] = serial;
-        tape.at += size;
-        tape.late_until = plain->time - 1;
+        close_tape(parser, address, tape);
+        record_whole(parser, plain, address, what, serial);
+        tape = open_tape(parser, address);
     }
     close_tape(parser, address, tape);
     return plain;
