@@ -23,6 +23,11 @@ static bool is_kernels(view row) {
     return has(row, "\tftrace\t") || has(row, "\tsched_");
 }
 
+/* A cut says this at the time when it became true. */
+static bool says_who_is_who(view row) {
+    return has(row, "\tprocess_tree\t") || has(row, "\tgeneric_kernel_task_rename_event\t");
+}
+
 static result list(view trace) {
     normclock_options options = small_options();
     options.format = NORMCLOCK_LIST_TSV;
@@ -31,18 +36,11 @@ static result list(view trace) {
     return listed;
 }
 
-/* The generator has one tid in two processes at once, so the kernel's rows have no true pid. */
 static bytes rows_between(view rows, int64_t start, int64_t end) {
-    enum { PID_COLUMN = 4 };
     bytes kept = {0};
-    for (view row; next_line(&rows, &row);) {
-        bool is_inside = time_of(row) > start && time_of(row) < end && !has(row, "\tpacket\t");
-        for (size_t at = 0, column = 0; is_inside && at <= row.size; at++) {
-            column += row.data[at] == '\t';
-            if (column != PID_COLUMN || !is_kernels(row))
-                append(&kept, row.data + at, 1);
-        }
-    }
+    for (view row; next_line(&rows, &row);)
+        if (time_of(row) > start && time_of(row) < end)
+            append(&kept, row.data, row.size + 1);
     return kept;
 }
 
@@ -90,7 +88,7 @@ static void require_like_the_whole(view whole, view piece, int64_t start, int64_
     }
     /* The kernel's clock may have no reading near a bound, as during a suspend. */
     for (next_line(&rows, &row); next_line(&rows, &row);)
-        REQUIRE(has(row, "\tpacket\t") || is_kernels(row) ||
+        REQUIRE(says_who_is_who(row) || is_kernels(row) ||
                 (time_of(row) >= start - NEAR && time_of(row) <= end + NEAR));
     release(&before), release(&after), release_result(&listed);
 }

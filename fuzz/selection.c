@@ -1,5 +1,6 @@
 /* For a generated scene, a selection and a window give the slices that the same choice from the
- * whole trace's gives, both when they are printed and in the trace that is written.
+ * whole trace's gives, both when they are printed and in the trace that is written. So they do
+ * for a scene that has lost events.
  * Any input: a selection ends alike in every mode, whatever the chunking. */
 #include <fnmatch.h>
 
@@ -12,7 +13,7 @@ static const char *const patterns[PROPERTIES][PATTERNS] = {
     {"main", "render", "worker", "100", "201", "*er"},
     {"gfx", "io", "debug", "binder", "irq", "*o*"},
     {"draw", "l*", "*wait", "binder r*", "binder t*", "[0-9]*"},
-    {"track_event", "ftrace/print", "ftrace/*", "ftrace/binder*", "*fence*", "[fg][rp][au]*"},
+    {"track_event", "ftrace/print", "ftrace/*", "ftrace/binder_[lt]*", "*/[ds]*", "[fg][rp][au]*"},
 };
 
 static bool matches_text(const char *pattern, const char *text) {
@@ -32,12 +33,13 @@ static bool matches(const normclock_rule *rule, const slice *each) {
         return matches_text(pattern, each->category) || matches_text(pattern, first) ||
                (second && matches_text(pattern, second + 1));
     case NORMCLOCK_NAME: return matches_text(pattern, each->name);
-    default: return matches_text(pattern, each->source);
+    default: return each->source && matches_text(pattern, each->source);
     }
 }
 
 static bool is_selected(const normclock_options *options, const slice *each) {
-    bool has[PROPERTIES] = {each->pid != NO_ID, each->tid != NO_ID, *each->category, true, true};
+    bool has[PROPERTIES] = {each->pid != NO_ID, each->tid != NO_ID, *each->category, *each->name,
+                            true};
     bool is_asked[PROPERTIES] = {0}, is_kept[PROPERTIES] = {0};
     for (const normclock_rule *rule = options->rules; rule < options->rules + options->rule_count;
          rule++) {
@@ -79,19 +81,23 @@ static void clip(slice_table *table, int64_t start, int64_t end) {
     table->count = kept;
 }
 
-static void require_slices(normclock_options options, view trace, const slice_table *selected,
-                           int64_t start, int64_t end) {
-    static slice_table expected, found;
+static void read_printed(normclock_options options, view trace, slice_table *table) {
     options.format = NORMCLOCK_SLICES_TSV;
     result printed = run(options, trace, 0);
     REQUIRE(printed.status == NORMCLOCK_DONE && !printed.is_incomplete);
-    read_slices(view_of(&printed.output), &found);
+    read_slices(view_of(&printed.output), table);
+    release_result(&printed);
+}
+
+static void require_slices(normclock_options options, view trace, const slice_table *selected,
+                           int64_t start, int64_t end) {
+    static slice_table expected, found;
+    read_printed(options, trace, &found);
     expected.count = selected->count;
     memcpy(expected.at, selected->at, selected->count * sizeof(slice));
     clip(&expected, start, end);
     clip(&found, start, end);
     require_same_slices(&expected, &found);
-    release_result(&printed);
 }
 
 static void draw_selection(view *choices, normclock_options *options, normclock_rule *rules) {
@@ -134,15 +140,23 @@ static void draw_window(view *settings, const slice_table *whole, normclock_opti
     options->split_ns = choice & 4 ? length / 4 : 0;
 }
 
-static void select_from_scene(view settings, view choices) {
+static void select_from_scene(view settings, view choices, bool is_jumbled) {
     static slice_table whole, selected;
     normclock_rule rules[MOST_RULES];
     normclock_options options = small_options();
     bytes trace = {0};
     draw_selection(&choices, &options, rules);
-    generate_scene(&choices, &trace, &whole);
+    if (is_jumbled) {
+        generate_jumble(&choices, &trace);
+        read_printed(small_options(), view_of(&trace), &whole);
+        options.min_duration_ns += options.min_duration_ns == 0 && draw(&settings, 2);
+    } else {
+        generate_scene(&choices, &trace, &whole);
+    }
     remove_idle_rules(&options, rules, &whole);
-    draw_window(&settings, &whole, &options);
+    /* Without a selection, a cut leaves to the trace processor what it makes of a jumble. */
+    if (!is_jumbled || options.rule_count > 0 || options.min_duration_ns > 0)
+        draw_window(&settings, &whole, &options);
     select_slices(&options, &whole, &selected);
 
     int64_t start = options.start.ns, end = options.end.origin ? options.end.ns : INT64_MAX;
@@ -187,8 +201,9 @@ static void select_from_anything(view settings, view trace) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     view input = {data, size}, settings = take_settings(&input);
-    if (draw(&input, 2))
-        select_from_scene(settings, input);
+    uint64_t kind = draw(&input, 4);
+    if (kind % 2)
+        select_from_scene(settings, input, kind == 3);
     else
         select_from_anything(settings, input);
     return 0;

@@ -35,12 +35,13 @@ MUTANTS = [
     ),
     (
         "model/slices.c",
-        "model->now.time - match->begin.time;",
-        "model->now.time - match->begin.time + 1;",
+        "now->time - match->begin.time;",
+        "now->time - match->begin.time + 1;",
         "slices",
     ),
-    ("cut/plan.c", "carry_if_outside(plan, begin, piece);\n        carry_end", "carry_end", "selection"),
-    ("query/selection.c", "add_verdict(selection, slice->end.serial, ruled);", "", "selection"),
+    ("cut/plan.c", "carry_begin(plan, slice, piece);", "", "selection"),
+    ("query/selection.c", "add_verdict(selection, slice->end.serial, ruled);", ";", "selection"),
+    ("cut/tangles.c", "spoiler = noted;", ";", "selection"),
     (
         "query/selection.c",
         "slice->duration >= selection",

@@ -26,6 +26,29 @@ class CutTest(ModelTest):
         return self.run_on(trace, f"--start={start}", f"--end={end}", **expected)
 
 
+class OddPackets(CutTest):
+    def test_a_descriptor_counts_before_an_event_in_one_packet_and_not_after(self):
+        text = THREAD + '8:10 10:2 60{1:8 2:"mine" 5:1} 11{9:3 11:8 23:"a"}\n'
+        text += '8:11 10:2 11{9:3 11:9 23:"b"} 60{1:9 2:"ignored" 5:1}\n'
+        text += events((50, '9:3 11:8 23:"c"'), (51, '9:3 11:9 23:"b"'))
+        again = "".join(f'8:12 10:2 60{{1:{n} 5:1}} 11{{9:3 11:{n}}}\n' for n in range(20, 60))
+        self.assertEqual(self.slices(THREAD + again, "tid"), [(6,)] * 40)
+        expected = [("c", 6, "mine"), ("b", None, "b")]
+        self.assertEqual(self.slices(text, "name tid track")[2:], expected)
+        self.assertEqual(self.slices(self.cut(text, 40, 60), "name tid track"), expected)
+
+    def test_added_packets_avoid_the_sequences_of_a_trace_that_uses_the_highest(self):
+        text = "".join(f"10:{n} 13:1 59{{11{{11:{n}}}}}\n" for n in (1, 2, 2**32 - 1))
+        text += "".join(f"8:41 10:{n} 11{{9:3}}\n" for n in (1, 2))
+        text += "8:1 10:3 2{2{1:21 3:20}}\n"
+        text += kernel((5, 11, "50{1:1 7:1}"), (45, 21, "51{1:1}"))
+        self.assertIn(("binder async rcv", 21), self.slices(self.cut(text, 40, 60), "name tid"))
+
+    def test_a_thread_that_is_named_only_after_the_window(self):
+        text = kernel((10, 11, "409{1:0}")) + '8:90 10:3 2{1{1:10 3:"app"} 2{1:11 2:"ui" 3:10}}'
+        self.assertEqual(self.columns(self.cut(text, 5, 20), "pid tid"), [(10, 11)])
+
+
 class InProgress(CutTest):
     def test_open_slices_show_from_the_start_and_close_at_the_end(self):
         text = THREAD + events(

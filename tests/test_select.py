@@ -1,9 +1,12 @@
 """--keep, --drop, --min-duration and --around"""
 
+import glob
 import json
 
+import kernel_cases
 import notation
 from harness import BOOT, ROOT, Test
+from test_model import events, kernel, legacy
 
 APP = (ROOT / "corpus/app.trace").read_text()
 THREAD = BOOT + '10:2 13:1 60{1:1 4{1:10 2:11 5:"main"}}\n'
@@ -102,6 +105,59 @@ class Rules(Selecting):
         self.assertEqual(self.kept(trace, "--min-duration=5"), ["fence"])
         self.assertEqual(self.run_on(trace, "--min-duration=1"), self.run_on(trace))
         self.assertEqual(self.kept(trace, "--min-duration=99"), [])
+
+    def test_every_kernel_case_thins_to_any_one_name(self):
+        for path in kernel_cases.CASES:
+            trace = kernel_cases.trace(path.read_text())
+            for name in {name for name, in self.slices(trace, keys="name") if name}:
+                for rule in ("keep", "drop"):
+                    with self.subTest(path.name, name=name, rule=rule):
+                        self.kept(trace, f"--{rule}=name:{glob.escape(name)}")
+
+    def test_a_state_that_the_next_one_ends(self):
+        trace = kernel(*((ts, 0, f'489{{1:"disk" 2:{n}}}') for ts, n in ((5, 1), (9, 0), (20, 2))))
+        written = self.run_on(trace, "--drop=name:Active")
+        self.assertEqual(
+            self.slices(written, keys="ts dur name track"), [(5, 4, "Resuming", "disk")]
+        )
+
+    def test_a_child_that_only_a_dropped_parent_ends(self):
+        trace = THREAD + begin(10, "parent") + begin(20, "child")
+        trace += '8:30 10:2 11{9:2 11:1 23:"parent"}\n' + begin(40, "next")
+        written = self.run_on(trace, "--keep=name:child")
+        self.assertEqual(self.slices(written, keys="ts dur track"), [(20, 10, None)])
+
+    def test_a_function_that_only_its_caller_ends_needs_a_process(self):
+        trace = kernel(
+            (1, 7, "437{2:1}"), (2, 7, "437{2:2}"), (5, 7, "438{3:1}"), (9, 7, "438{3:1}")
+        )
+        self.run_on(trace, "--drop=name:0x1", status=2, says="process is not known")
+        self.assertEqual(self.kept("8:1 10:3 2{2{1:7 3:6}}\n" + trace, "--drop=name:0x1"), ["0x2"])
+
+    def test_a_slice_that_outlasts_its_parent(self):
+        trace = THREAD + begin(10, "parent") + f'8:20 10:2 11{{23:"long" {legacy("X", "3:1")}}}\n'
+        trace += end(30) + begin(40, "next") + end(50) + begin(60, "last") + end(70)
+        self.assertEqual(self.kept(trace, "--drop=name:next"), ["parent", "long", "last"])
+
+    def test_legacy_steps_keep_their_arguments_and_the_durations_of_the_whole(self):
+        steps = [("S", "a", 1), ("T", "a", 1), ("S", "a", 2), ("F", "a", 2), ("F", "a", 2)]
+        trace = THREAD + events(
+            *(
+                (10 + n, f'22:"c" 23:"{name}" 4{{10:"n{n}" 4:1}} {legacy(phase, f"10:{cookie}")}')
+                for n, (phase, name, cookie) in enumerate(steps)
+            )
+        )
+        keys = "ts dur pid track args"
+        printed = self.slices(trace, "--min-duration=1", keys=keys)
+        self.assertEqual([row[:2] for row in printed], [(10, 4), (12, 1)])
+        self.assertEqual(self.slices(self.run_on(trace, "--min-duration=1"), keys=keys), printed)
+
+    def test_a_counter_stays_when_the_write_that_it_ends_goes(self):
+        trace = '45{1{1:"Linux" 4:"aarch64"}} 10:1\n'
+        trace += kernel((1, 11, "329{1:64}"), (2, 11, '3{2:"C|10|level|5"}'), (3, 11, "330{1:64}"))
+        written = self.run_on(trace, "--drop=name:sys_write")
+        self.assertIn((2, 5), self.columns(written, "ts value"))
+        self.assertEqual(self.slices(written), [])
 
     def test_a_binder_call_stays_without_its_reply(self):
         trace = THREAD + (

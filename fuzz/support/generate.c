@@ -113,7 +113,7 @@ static void add_descriptor(maker *self, unsigned index, bool is_counter) {
         append_number(&self->outer, 5, 100 + index);
         append_number(&self->inner, 5, 1);
     } else {
-        append_number(&self->inner, 1, 10 + index / 2);
+        append_number(&self->inner, 1, 10 + index / 2 * 2);
         append_number(&self->inner, 2, 10 + index);
         append_number(&self->inner, 6, (uint64_t)self->threads[index].legacy_us);
     }

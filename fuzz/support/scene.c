@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#include "fuzz/support/sketches.h"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { THREADS = 4, CPUS = 2, SDK_TRACKS = 4, DEEPEST = 6, MOST_STEPS = 300, MOST_ASYNC = 8 };
@@ -77,6 +79,7 @@ typedef struct {
     int64_t now;
     int last_buffer; /* NOBODY if the next event must be later. */
     uint64_t next_id;
+    bool is_jumbled;
     stack of_threads[THREADS], of_tracks[SDK_TRACKS], asyncs, frames;
     slice *interrupts[CPUS][2], *fence;
     uint64_t fences_emitted, fences_signalled;
@@ -471,6 +474,51 @@ static void add_gpu_stage(stage *self) {
     record(self, names[name], "", "gpu_render_stage_event", NOBODY)->dur = duration;
 }
 
+static void put_step(stage *self, int thread, int cpu, const char *step, sketch_values values) {
+    bool is_ftrace = *step == 'K';
+    int buffer = is_ftrace ? FIRST_CPU + cpu : thread;
+    self->last_buffer = self->is_jumbled ? self->last_buffer : NOBODY;
+    tick(self, buffer);
+    values.time = self->now;
+    append_notation(&self->event, is_ftrace ? "1:$T 2:$H" : "8:$T", values);
+    if (!is_ftrace)
+        append_number(&self->event, SEQUENCE, (uint64_t)buffer + 1);
+    append_notation(&self->event, step + is_ftrace, values);
+    append_message(&self->buffers[buffer], is_ftrace ? 2 : 1, &self->event, false);
+}
+
+static void record_sketched(stage *self, int thread, const sketched_slice *each,
+                            const int64_t *times, sketch_values values) {
+    char name[2 * LONGEST_LABEL];
+    fill_in(each->name, values, name, sizeof name);
+    slice *made = record(self, name, each->category, each->source,
+                         each->owner == ON_NOBODY ? NOBODY : thread);
+    made->ts = times[each->begin];
+    made->dur = each->end < MOST_SKETCH_STEPS ? times[each->end] - made->ts : each->end;
+    made->depth = each->depth;
+    if (each->owner >= BESIDE_THREAD)
+        give_to(made, thread);
+    if (each->owner == ON_THREAD)
+        made->depth += (int64_t)self->of_threads[thread].depth;
+}
+
+/* In a jumble, steps are left out, and ids come again. */
+static void play_sketch(stage *self, int thread) {
+    const sketch *script = &sketches[pick(self, sketch_count)];
+    sketch_values values = {0, threads[thread].pid, threads[thread].tid,
+                            self->is_jumbled ? 1 + pick(self, 3) : (int64_t)++self->next_id};
+    int64_t times[MOST_SKETCH_STEPS] = {0};
+    int cpu = pick(self, CPUS);
+    for (size_t step = 0; script->steps[step]; step++) {
+        if (!self->is_jumbled || pick(self, 3))
+            put_step(self, thread, cpu, script->steps[step], values);
+        times[step] = self->now;
+    }
+    self->last_buffer = NOBODY;
+    for (const sketched_slice *each = script->slices; each->name; each++)
+        record_sketched(self, thread, each, times, values);
+}
+
 static void intern(stage *self, unsigned field, const char *const *texts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         append_number(&self->leaf, 1, i + 1);
@@ -526,7 +574,7 @@ static void describe_tracks(stage *self) {
 }
 
 static void act(stage *self) {
-    int thread = pick(self, THREADS), action = pick(self, 16);
+    int thread = pick(self, THREADS), action = pick(self, 20);
     bool is_free = !is_calling(self, thread) && self->of_threads[thread].depth < DEEPEST;
     switch (is_free ? action : 0) {
     case 4:
@@ -541,6 +589,10 @@ static void act(stage *self) {
     case 13: act_on_frames(self, thread); break;
     case 14: add_gpu_stage(self); break;
     case 15: flush(self, pick(self, BUFFERS)); break;
+    case 16:
+    case 17:
+    case 18:
+    case 19: play_sketch(self, thread); break;
     default: end_on_thread(self, thread);
     }
 }
@@ -553,10 +605,18 @@ static bool has_unwritten_slice(const stage *self) {
     return false;
 }
 
-void generate_scene(view *choices, bytes *trace, slice_table *truth) {
-    stage self = {
-        .choices = choices, .trace = trace, .truth = truth, .now = START, .last_buffer = NOBODY};
+static void play(view *choices, bytes *trace, slice_table *truth, bool is_jumbled) {
+    stage self = {.is_jumbled = is_jumbled,
+                  .choices = choices,
+                  .trace = trace,
+                  .truth = truth,
+                  .now = START,
+                  .last_buffer = NOBODY};
     truth->count = 0;
+    append_notation(trace, sketch_prelude, (sketch_values){0});
+    if (is_jumbled)
+        append_notation(trace, "1{33{2{1{100{1:'raw_syscalls/sys_enter'}}}} 10:9}",
+                        (sketch_values){0});
     describe_tracks(&self);
     for (int step = 0; step < MOST_STEPS && choices->size > 0; step++)
         act(&self);
@@ -567,4 +627,13 @@ void generate_scene(view *choices, bytes *trace, slice_table *truth) {
         release(&self.buffers[buffer]);
     }
     release(&self.packet), release(&self.event), release(&self.leaf);
+}
+
+void generate_scene(view *choices, bytes *trace, slice_table *truth) {
+    play(choices, trace, truth, false);
+}
+
+void generate_jumble(view *choices, bytes *trace) {
+    static slice_table unknown;
+    play(choices, trace, &unknown, true);
 }

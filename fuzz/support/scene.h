@@ -3,7 +3,7 @@
 
 #include "fuzz/support/support.h"
 
-enum { UNENDED = -1, NO_ID = -1, LONGEST_LABEL = 32, MOST_SLICES = 1024 };
+enum { UNENDED = -1, NO_ID = -1, LONGEST_LABEL = 32, MOST_SLICES = 2048 };
 
 /* A text is empty where `--slices` has none. */
 typedef struct {
@@ -20,6 +20,9 @@ typedef struct {
 
 /* Appends a valid trace, and gives the slices that it was made from. */
 void generate_scene(view *choices, bytes *trace, slice_table *truth);
+
+/* The same, but with events missing, as after losses. What slices they make is not known. */
+void generate_jumble(view *choices, bytes *trace);
 
 /* From the output of NORMCLOCK_SLICES_TSV. */
 void read_slices(view tsv, slice_table *table);

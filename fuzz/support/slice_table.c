@@ -23,6 +23,7 @@ void read_slices(view tsv, slice_table *table) {
     for (table->count = 0; next_line(&tsv, &row);) {
         REQUIRE(table->count < MOST_SLICES);
         slice *next = &table->at[table->count++];
+        next->source = NULL;
         next->ts = take_number(&row);
         next->dur = take_number(&row);
         next->depth = take_number(&row);

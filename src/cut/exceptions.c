@@ -5,7 +5,8 @@
 typedef struct {
     int64_t key; /* Openers from the latest back, and then closers from the earliest on. */
     uint32_t size;
-    bool is_in_microseconds;
+    uint16_t flags; /* Its origin's. */
+    bool is_step;   /* A graphics buffer's, at the start. */
     nc_exception exception;
 } carried;
 
@@ -28,12 +29,17 @@ static void add_placed(nc_plan *plan, nc_origin origin, unsigned piece, nc_placi
         return;
     bool is_outdated =
         is_opener && origin.thread != NC_NONE && nc_introduce_thread(plan, origin.thread, piece);
-    if (placing == NC_AT_ITS_TIME || is_outdated || origin.flags & NC_KEEPS_TIME ||
-        (!is_opener && origin.time < end)) {
+    bool is_step = placing == NC_AT_THE_EDGE && origin.time <= start &&
+                   (origin.flags & (NC_ENTANGLED | NC_FROM_FTRACE)) == NC_ENTANGLED;
+    if (is_step) {
+        carried record = {-(int64_t)origin.order, 0, origin.flags, true, exception};
+        nc_sorter_put(&plan->carried, &record, sizeof record, bytes);
+    } else if (placing == NC_AT_ITS_TIME || is_outdated || origin.flags & NC_KEEPS_TIME ||
+               (!is_opener && origin.time < end)) {
         add(plan, exception, bytes);
     } else if (placing == NC_NEAR_THE_EDGE) {
         carried record = {is_opener ? -(int64_t)origin.order : (int64_t)origin.order, 0,
-                          origin.flags & NC_IN_MICROSECONDS, exception};
+                          origin.flags, false, exception};
         nc_sorter_put(&plan->carried, &record, sizeof record, bytes);
     } else {
         exception.time = !is_opener ? end : start - (placing == NC_BEFORE_THE_EDGE);
@@ -81,10 +87,21 @@ static int64_t time_beside(neighbour *last, const carried *record) {
     bool is_together = ordinal == last->ordinal && exception->time == last->true_time;
     int64_t time = record->key < 0 ? NC_MAX(last->time - !is_together, exception->time)
                                    : NC_MIN(last->time + !is_together, exception->time);
-    if (record->is_in_microseconds && record->key < 0)
+    if (record->flags & NC_IN_MICROSECONDS && record->key < 0)
         time -= (time - exception->time) % NC_MICROSECOND;
     *last = (neighbour){time, exception->time, ordinal};
     return time;
+}
+
+/* A step also shows as an instant, unless it is at the very start. But only the stream orders
+ * those, so one whose order matters keeps its time if it would come after a later one.
+ * `first_serial` is the lowest that is there, or 0 once any has kept its time. */
+static int64_t time_of_step(uint64_t *first_serial, const carried *record, int64_t start) {
+    uint64_t serial = (uint64_t)record->exception.serial;
+    bool keeps_time =
+        record->flags & NC_KEEPS_TIME || (record->flags & NC_IS_TANGLED && serial > *first_serial);
+    *first_serial = keeps_time ? 0 : NC_MIN(*first_serial, serial);
+    return keeps_time ? record->exception.time : start;
 }
 
 /* Across tracks, the order of the play need not be that of time. It still breaks ties. */
@@ -106,7 +123,9 @@ static void sort_by_time(nc_plan *plan, nc_sorter *by_time) {
 void nc_place_carried(nc_plan *plan) {
     const nc_window *window = plan->window;
     neighbour(*last)[2] = nc_zeroed(plan->arena, window->pieces * sizeof *last);
+    uint64_t *first_steps = nc_zeroed(plan->arena, window->pieces * sizeof *first_steps);
     for (unsigned piece = 0; piece < window->pieces; piece++) {
+        first_steps[piece] = UINT64_MAX;
         last[piece][0].time = window->bounds[piece];
         last[piece][1].time = nc_subtract_saturating(window->bounds[piece + 1], 1);
     }
@@ -114,7 +133,10 @@ void nc_place_carried(nc_plan *plan) {
     sort_by_time(plan, &by_time);
     for (const carried *record; (record = nc_sorter_next(&by_time));) {
         nc_exception exception = record->exception;
-        exception.time = time_beside(&last[exception.piece][record->key >= 0], record);
+        unsigned piece = exception.piece;
+        exception.time = record->is_step
+                             ? time_of_step(&first_steps[piece], record, window->bounds[piece])
+                             : time_beside(&last[piece][record->key >= 0], record);
         add(plan, exception,
             (nc_bytes){(const uint8_t *)(record + 1), (size_t)exception.byte_count});
     }

@@ -23,26 +23,42 @@ static bool is_lock(const side *slice) {
     return !slice->is_about_end && slice->begin.flags & NC_ENTANGLED;
 }
 
+/* A restated event does nothing, unless an earlier lock or id that was never answered gives it a
+ * meaning after all. A plain cut has to show it inside its window. */
+static void silence(nc_plan *plan, nc_origin origin, unsigned piece, bool is_likely_to_act) {
+    if (is_likely_to_act || plan->query->selection ||
+        nc_piece_at(plan->window, origin.time) != (int)piece)
+        nc_remove_item(plan, origin, piece);
+}
+
 static void restate_begin(nc_plan *plan, const side *slice, unsigned piece) {
     nc_edge begin = {slice->begin, slice->track, slice->category,
                      slice->is_instant ? NC_IS_INSTANT : NC_BEGINS};
     nc_restate_edge(plan, &begin, nc_text_of(plan->query->catalog, slice->name), piece);
-    /* An earlier wait whose end has been replaced would give this a meaning after all. */
-    if (is_lock(slice))
-        nc_remove_item(plan, slice->begin, piece);
+    silence(plan, slice->begin, piece, is_lock(slice));
 }
 
-static void restate_end(nc_plan *plan, const side *slice, nc_origin origin, unsigned piece) {
-    nc_restate_edge(plan, &(nc_edge){origin, slice->track, NC_NO_STRING, NC_ENDS}, NC_ABSENT,
-                    piece);
+static void restate_end(nc_plan *plan, const side *slice, unsigned piece) {
+    nc_edge end = {slice->end, slice->track, NC_NO_STRING, NC_ENDS};
+    nc_restate_edge(plan, &end, NC_ABSENT, piece);
+    silence(plan, slice->end, piece, false);
+}
+
+/* A lock that was never taken is not released, and a call that was never received does not fail.
+ * A selection restates failures anyway. */
+static bool needs_its_begin(const nc_plan *plan, const side *slice) {
+    if (!slice->end.serial || nc_is_borrowed(slice->end))
+        return false;
+    if (slice->end.flags & NC_IS_TANGLED)
+        return !plan->query->selection;
+    return slice->end.source == plan->locks_released;
 }
 
 static void plan_piece(nc_plan *plan, const side *sender, const side *slice, unsigned piece) {
     if (!slice->is_about_end) {
         restate_begin(plan, slice, piece);
-        /* A lock that was never taken is not released either. */
-        if (is_lock(slice) && slice->end.serial)
-            restate_end(plan, slice, slice->end, piece);
+        if (needs_its_begin(plan, slice))
+            restate_end(plan, slice, piece);
     } else if (sender->is_selected && sender->begin.time < plan->window->bounds[piece]) {
         /* A reply from the idle thread ends nothing there, and can still be received. */
         nc_origin sent = sender->begin;
@@ -50,7 +66,7 @@ static void plan_piece(nc_plan *plan, const side *sender, const side *slice, uns
         nc_carry(plan, sent, piece, NC_NEAR_THE_EDGE);
         nc_plan_edit(plan, sent.serial, piece, (nc_edit){.kind = NC_DISOWN});
     } else {
-        restate_end(plan, slice, slice->end, piece);
+        restate_end(plan, slice, piece);
     }
 }
 
@@ -59,12 +75,6 @@ static void plan_pair(nc_plan *plan, const side *sender, const side *receiver) {
     for (int piece = shown.first; piece <= shown.last; piece++)
         if (piece < sent.first || piece > sent.last)
             plan_piece(plan, sender, receiver, (unsigned)piece);
-    /* Taking the lock would end a wait that is kept, but also begin a slice that is not. */
-    if (!receiver->is_selected && is_lock(receiver))
-        for (int piece = sent.first; piece <= sent.last; piece++) {
-            restate_end(plan, receiver, receiver->begin, (unsigned)piece);
-            nc_remove_item(plan, receiver->begin, (unsigned)piece);
-        }
 }
 
 void nc_plan_binder(nc_plan *plan) {
@@ -117,7 +127,8 @@ static const nc_pieces no_pieces = {0, -1};
 
 void nc_note_binder_event(nc_plan *plan, const nc_event *event, uint32_t track) {
     const nc_origin *sent = nc_binder_prerequisite(&plan->model, track, event);
-    if (!sent)
+    /* A selection restates locks anyway. */
+    if (!sent || (event->type == NC_BINDER_LOCK && plan->query->selection))
         return;
     struct nc_kernel_plan *kernel = nc_kernel_plan_of(plan);
     *NC_MEMBER(plan->arena, kernel->receipts, event->serial, 0) = sent->serial;

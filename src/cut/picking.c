@@ -86,8 +86,7 @@ static void move(nc_writer *writer, nc_pick *pick, const nc_item *item, int64_t 
 
 /* Events of one instant go by the order of the stream, so among those it splits its packet. */
 static void add_at_item(nc_writer *writer, const nc_item *item, const nc_loaded *added) {
-    if (writer->item_count > 1 && item->time == writer->previous_time &&
-        item->time == added->exception.time)
+    if (writer->item_count > 1 && item->time == writer->previous_time)
         add_pick(writer, item, added->exception.piece)->added = added;
     else
         nc_write_loaded_packet(writer, added);
@@ -132,6 +131,11 @@ static const nc_loaded *pick_by_exceptions(nc_writer *writer, const nc_item *ite
     return next;
 }
 
+static void write_roll(void *context, unsigned piece, int64_t time) {
+    nc_writer *writer = context;
+    nc_write_own_packet(writer, writer->parser->entry, piece, time);
+}
+
 bool nc_pick_item(void *context, const nc_item *item) {
     nc_writer *writer = context;
     const nc_window *window = writer->plan.window;
@@ -140,6 +144,8 @@ bool nc_pick_item(void *context, const nc_item *item) {
         !selection || nc_keeps_item(selection, nc_serial_of(writer->parser, item), item);
     int home = is_selected ? nc_piece_at(window, item->time) : -1;
     writer->item_count++;
+    if (item->row.ids.tid != NC_NO_ID && nc_is_piece(window, home) && writer->parser->entry)
+        nc_call_latecomer(&writer->plan, item, (unsigned)home, write_roll, writer);
     if (NC_UNLIKELY(writer->loaded.count > 0)) {
         const nc_loaded *next = first_exception_of(writer, item->index),
                         *end = writer->loaded.at + writer->loaded.count;

@@ -22,6 +22,17 @@ static void carry_if_outside(nc_plan *plan, nc_origin origin, int piece) {
                  origin.flags & NC_ENTANGLED ? NC_AT_THE_EDGE : NC_NEAR_THE_EDGE);
 }
 
+/* What a kernel event ends there has not begun, and a slice that ends at the very edge must begin
+ * before that. */
+static void carry_begin(nc_plan *plan, const nc_slice *slice, int piece) {
+    nc_origin begin = slice->begin;
+    if (begin.flags & NC_FROM_FTRACE)
+        begin.flags &= (uint16_t)~NC_ENTANGLED;
+    else if (NC_UNLIKELY(slice->end.time == plan->window->bounds[piece]))
+        begin.flags |= NC_IS_TANGLED;
+    carry_if_outside(plan, begin, piece);
+}
+
 static void carry_end(nc_plan *plan, nc_origin end, int piece) {
     const unsigned stays_outside = NC_ENTANGLED | NC_KEEPS_TIME;
     /* It comes with the parent, or is restated. */
@@ -48,11 +59,7 @@ static void plan_slice(void *context, const nc_slice *slice) {
         nc_untangle_slice(plan, slice, is_selected, pieces))
         return;
     for (int piece = pieces.first; piece <= pieces.last; piece++) {
-        /* At the edge, nothing would say which of its two events comes first. */
-        nc_origin begin = slice->begin;
-        if (NC_UNLIKELY(slice->end.time == plan->window->bounds[piece]))
-            begin.flags &= (uint16_t)~NC_ENTANGLED;
-        carry_if_outside(plan, begin, piece);
+        carry_begin(plan, slice, piece);
         carry_end(plan, slice->end, piece);
     }
 }
@@ -109,7 +116,14 @@ static void plan_stint(void *context, const nc_stint *stint) {
 }
 
 static void plan_event(void *context, const nc_event *event, uint32_t track) {
-    nc_plan_kernel_event(context, event, track);
+    nc_plan *plan = context;
+    if (NC_UNLIKELY(event->type == NC_BUFFER_STEP)) {
+        /* Those that are carried to the same instant have to know of it. */
+        int piece = nc_piece_at(plan->window, event->time);
+        if (nc_is_piece(plan->window, piece) && event->time == plan->window->bounds[piece])
+            nc_carry(plan, plan->model.now, (unsigned)piece, NC_AT_THE_EDGE);
+    }
+    nc_plan_kernel_event(plan, event, track);
 }
 
 static int64_t reach_edge(void *context) {
@@ -136,6 +150,10 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
     nc_sorter_init(&plan->flows, plan->arena, stage->spill);
     nc_sorter_init(&plan->shared_edges, plan->arena, stage->spill);
     plan->track_events = nc_pool_find(&query->catalog->sources, NC_LITERAL("track_event"));
+    plan->write_call = nc_pool_find(&query->catalog->strings, NC_LITERAL("sys_write"));
+    plan->locks_taken = nc_pool_find(&query->catalog->sources, NC_LITERAL("ftrace/binder_locked"));
+    plan->locks_released =
+        nc_pool_find(&query->catalog->sources, NC_LITERAL("ftrace/binder_unlock"));
     nc_model_begin(&plan->model, plan->arena, query->catalog, query->surveyed_tasks,
                    (nc_observer){.context = plan,
                                  .slice = plan_slice,

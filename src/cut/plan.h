@@ -49,11 +49,12 @@ typedef struct nc_plan {
     nc_sorter carried; /* Those whose times depend on how many there are. */
     nc_sorter flows;
     nc_sorter shared_edges;
-    uint32_t track_events; /* Their source. */
-    nc_buffer scratch;     /* For putting bytes together. */
+    uint32_t track_events, locks_taken, locks_released; /* Sources. */
+    uint32_t write_call; /* Its name. */
+    nc_buffer scratch;                                  /* For putting bytes together. */
     unsigned next_edge;
     NC_ARRAY(nc_track_use) track_uses; /* By descriptor. */
-    nc_map introduced;                 /* Threads that are gone, by the pieces that name them. */
+    nc_map introduced; /* Threads that are gone or to come, by the pieces that name them. */
     struct nc_kernel_plan *kernel;
     struct nc_side_tracks *side_tracks;
 } nc_plan;
@@ -98,6 +99,13 @@ void nc_plan_flows(nc_plan *plan);
 /* Who is who, in roll_call.c. The play must have reached the piece's start, or its end. */
 void nc_call_roll_at_start(nc_plan *plan, unsigned piece);
 void nc_call_roll_at_end(nc_plan *plan, unsigned piece);
+
+/* Is to write the fields in the scratch buffer as a packet. */
+typedef void nc_roll_taker(void *context, unsigned piece, int64_t time);
+
+/* Once the plan is made: names the item's thread, if no event does so until after the piece. */
+void nc_call_latecomer(nc_plan *plan, const nc_item *item, unsigned piece, nc_roll_taker *take,
+                       void *context);
 
 /* For a thread that an item carried into the piece belongs to. True if its id means another by
  * then, so that the item must keep its time. */

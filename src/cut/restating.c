@@ -9,7 +9,7 @@ static uint32_t descriptor_of(const nc_plan *plan, uint32_t index) {
     const nc_address *address = nc_address_at(plan->query->catalog, track->address);
     if (!track->is_threads_own)
         return address->kind == NC_OF_DESCRIPTOR ? address->base : NC_NONE;
-    const nc_task *thread = nc_owner_of(&plan->model, index).thread;
+    const nc_task *thread = &plan->model.final->threads.at[track->thread].task;
     return thread->id > UINT32_MAX ? thread->descriptor : NC_NONE;
 }
 
@@ -58,6 +58,13 @@ static void add_legacy_event(nc_plan *plan, nc_owner owner, const nc_edge *edge,
     add_track_event(plan, edge, event, piece);
 }
 
+static void insert_event(nc_plan *plan, const nc_edge *edge, nc_event_nest nest, unsigned piece) {
+    nc_close_ftrace_event(&plan->scratch, nest);
+    nc_plan_edit(plan, edge->origin.serial, piece,
+                 (nc_edit){.kind = NC_INSERT, .bytes = nc_buffer_bytes(&plan->scratch)});
+    nc_carry(plan, edge->origin, piece, NC_NEAR_THE_EDGE);
+}
+
 /* This has no category, but needs no process. Its types are numbered as a track event's are. */
 static void insert_probe(nc_plan *plan, nc_owner owner, const nc_edge *edge, nc_bytes name,
                          unsigned piece) {
@@ -66,19 +73,28 @@ static void insert_probe(nc_plan *plan, nc_owner owner, const nc_edge *edge, nc_
     if (name.data)
         nc_put_bytes(out, KprobeEvent_name_tag, name);
     nc_put_number(out, KprobeEvent_type_tag, edge->phase);
-    nc_close_ftrace_event(out, nest);
-    nc_plan_edit(plan, edge->origin.serial, piece,
-                 (nc_edit){.kind = NC_INSERT, .bytes = nc_buffer_bytes(out)});
-    nc_carry(plan, edge->origin, piece, NC_NEAR_THE_EDGE);
+    insert_event(plan, edge, nest, piece);
+}
+
+/* Only a line, however empty, both ends a write and tells the reader that it is over. */
+static void insert_line(nc_plan *plan, nc_owner owner, const nc_edge *edge, unsigned piece) {
+    nc_buffer *out = nc_buffer_emptied(&plan->scratch);
+    insert_event(plan, edge, nc_open_ftrace_event(out, owner.thread->id, FtraceEvent_print_tag),
+                 piece);
 }
 
 void nc_restate_edge(nc_plan *plan, const nc_edge *edge, nc_bytes name, unsigned piece) {
-    nc_owner owner = nc_owner_of(&plan->model, edge->track);
     uint32_t descriptor = descriptor_of(plan, edge->track);
-    if (descriptor != NC_NONE)
-        nc_restate_on(plan, plan->query->catalog->descriptors.at[descriptor].uuid, edge, name,
-                      piece);
-    else if (nc_can_name_owner(owner))
+    if (descriptor != NC_NONE) {
+        nc_restate_on(plan, plan->query->catalog->descriptors.at[descriptor].uuid, edge, name, piece);
+        return;
+    }
+    nc_owner owner = nc_owner_of_thread(plan->model.final, plan->model.tracks.at[edge->track].thread);
+    /* Added packets come before an item's insertions, and a line's own slice must come after. */
+    bool follows_line = !edge->category && edge->phase == NC_BEGINS && edge->origin.flags & NC_SHARES_ITEM;
+    if (nc_is_idle_alone(edge->origin))
+        insert_line(plan, owner, edge, piece);
+    else if (nc_can_name_owner(owner) && !follows_line)
         add_legacy_event(plan, owner, edge, name, piece);
     else
         insert_probe(plan, owner, edge, name, piece);

@@ -16,6 +16,8 @@ typedef struct {
     uint32_t machine;
     int64_t time;
     nc_nest nest;
+    nc_roll_taker *take; /* NULL if its packets go into the plan. */
+    void *context;
 } roll;
 
 static roll new_roll(nc_plan *plan, unsigned piece) {
@@ -30,8 +32,11 @@ static void finish(roll *call) {
     nc_origin origin = {.time = call->time,
                         .serial = nc_first_serial(call->plan, call->machine),
                         .thread = NC_NONE};
-    nc_add_packet(call->plan, origin, call->piece, NC_AT_ITS_TIME,
-                  nc_buffer_bytes(&call->plan->scratch));
+    if (call->take)
+        call->take(call->context, call->piece, call->time);
+    else
+        nc_add_packet(call->plan, origin, call->piece, NC_AT_ITS_TIME,
+                      nc_buffer_bytes(&call->plan->scratch));
 }
 
 static nc_buffer *begin(roll *call, uint32_t field, uint32_t machine, int64_t time) {
@@ -127,6 +132,19 @@ void nc_call_roll_at_start(nc_plan *plan, unsigned piece) {
     finish(&call);
 }
 
+static void list_as_it_ends(roll *call, uint32_t index, int64_t end_of_piece) {
+    const nc_thread *thread = &call->final->threads.at[index];
+    const nc_task *process =
+        thread->process == NC_NONE ? NULL : &call->final->processes.at[thread->process].task;
+    if (process && process->since >= end_of_piece) {
+        /* In the piece, its id still means an earlier one. */
+        if (process->older != NC_NONE)
+            return;
+        list_process(call, thread->process, process->since);
+    }
+    list_thread(call, index, thread->process, NC_MAX(thread->task.changed_at, thread->task.since));
+}
+
 void nc_call_roll_at_end(nc_plan *plan, unsigned piece) {
     const nc_tasks *now = &plan->model.tasks, *final = plan->model.final;
     const int64_t end = plan->window->bounds[piece + 1];
@@ -135,18 +153,25 @@ void nc_call_roll_at_end(nc_plan *plan, unsigned piece) {
         if (lives(&now->processes.at[index]) && final->processes.at[index].task.changed_at >= end)
             list_process(&call, index, final->processes.at[index].task.changed_at);
     for (uint32_t index = 0; index < now->threads.count; index++) {
-        const nc_thread *thread = &final->threads.at[index];
-        if (!nc_holds_its_id(now, index) || thread->task.changed_at < end)
-            continue;
-        bool is_later_process =
-            thread->process != NC_NONE && thread->process >= now->processes.count;
-        /* In the piece, its id still means an earlier one. */
-        if (is_later_process && final->processes.at[thread->process].task.older != NC_NONE)
-            continue;
-        if (is_later_process)
-            list_process(&call, thread->process, final->processes.at[thread->process].task.since);
-        list_thread(&call, index, thread->process, thread->task.changed_at);
+        if (nc_holds_its_id(now, index) && final->threads.at[index].task.changed_at >= end)
+            list_as_it_ends(&call, index, end);
     }
+    finish(&call);
+}
+
+void nc_call_latecomer(nc_plan *plan, const nc_item *item, unsigned piece, nc_roll_taker *take,
+                       void *context) {
+    const nc_tasks *final = plan->model.final;
+    const int64_t end = plan->window->bounds[piece + 1];
+    uint32_t index = nc_thread_at(final, item->row.machine, item->row.ids.tid, item->time);
+    if (index == NC_NONE || final->threads.at[index].task.since < end ||
+        nc_map_find(&plan->introduced, index, piece) != NC_NONE)
+        return;
+    nc_map_put(plan->arena, &plan->introduced, index, piece, 0);
+    roll call = new_roll(plan, piece);
+    call.take = take;
+    call.context = context;
+    list_as_it_ends(&call, index, end);
     finish(&call);
 }
 

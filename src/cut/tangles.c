@@ -3,6 +3,7 @@
  * On a track that takes track events, only the edge that is at fault is restated. A slice on any
  * other is set aside. */
 #include "cut/restating.h"
+#include "model/writes.h"
 
 /* An edge whose item may serve other slices too. The slice's name follows it, if it has one. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     bool is_selected, has_name;
     nc_pieces pieces;
     nc_edge edge;
+    nc_origin begin; /* The slice's. */
     uint64_t name_size;
 } record;
 
@@ -39,14 +41,35 @@ static void note_edge(nc_plan *plan, const nc_slice *slice, record noted, nc_ori
     nc_bytes name = nc_name_of_slice(&plan->model, slice);
     noted.serial = (int64_t)origin.serial;
     noted.edge = (nc_edge){origin, slice->track, slice->category, phase};
+    noted.begin = slice->begin;
     noted.has_name = name.data != NULL;
     noted.name_size = name.size;
     nc_sorter_put(&plan->shared_edges, &noted, sizeof noted, name.data ? name : NC_NO_BYTES);
 }
 
+/* Each step of binder's lock counts only after the one before. */
+static nc_origin with_lock_tangled(const nc_plan *plan, nc_origin origin) {
+    if (origin.serial &&
+        (origin.source == plan->locks_taken || origin.source == plan->locks_released))
+        origin.flags |= NC_IS_TANGLED;
+    return origin;
+}
+
+/* A reader notes that a thread is writing, and forgets it only at the write's own end. A begin that
+ * is restated leaves no such note, and so its own end has no effect. */
+static void tangle_write(nc_origin *begin, nc_origin *end) {
+    if (end->order && !(end->flags & NC_ENDS_WRITE))
+        begin->flags |= NC_IS_TANGLED;
+    else if (end->order && is_tangled(*begin))
+        end->flags = NC_FROM_FTRACE | NC_IS_BORROWED;
+}
+
 static void note_edges(nc_plan *plan, const nc_slice *slice, record noted) {
     const unsigned doubtful = NC_IS_TANGLED | NC_SHARES_ITEM;
-    nc_origin begin = slice->begin, end = slice->end;
+    nc_origin begin = with_lock_tangled(plan, slice->begin),
+              end = with_lock_tangled(plan, slice->end);
+    if (slice->name == plan->write_call && slice->name && begin.flags & NC_FROM_FTRACE)
+        tangle_write(&begin, &end);
     bool is_instant = slice->duration == 0 && (end.order == 0 || nc_is_borrowed(end));
     if (nc_is_borrowed(end) && is_instant) {
         begin.flags |= NC_IS_TANGLED;
@@ -106,13 +129,18 @@ static void restate(nc_plan *plan, const record *noted) {
     if (nc_takes_track_events(plan, edge->track)) {
         for (int piece = noted->pieces.first; piece <= noted->pieces.last; piece++)
             nc_restate_edge(plan, edge, name, (unsigned)piece);
-    } else if (edge->phase == NC_IS_INSTANT) {
-        nc_slice instant = {.begin = edge->origin,
-                            .track = edge->track,
-                            .name = nc_string_of(plan->query->catalog, name),
-                            .category = edge->category};
-        nc_set_slice_aside(plan, &instant, noted->pieces);
+        return;
     }
+    /* On other tracks, an item is spoilt only for ends and instants. */
+    nc_slice slice = {.begin = noted->begin,
+                      .end = edge->origin,
+                      .duration = edge->origin.time - noted->begin.time,
+                      .track = edge->track,
+                      .name = nc_string_of(plan->query->catalog, name),
+                      .category = edge->category};
+    nc_set_slice_aside(plan, &slice, noted->pieces);
+    for (int piece = noted->pieces.first; piece <= noted->pieces.last; piece++)
+        nc_remove_item(plan, slice.begin, (unsigned)piece);
 }
 
 /* An item that would also do for a slice what it must not goes, and its other edges are restated.

@@ -2,6 +2,7 @@
 #include "cut/writer.h"
 
 #include "cut/cut.h"
+#include "payloads/descriptors.h"
 
 void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *time,
                      unsigned piece) {
@@ -11,14 +12,18 @@ void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *ti
     nc_output_commit(writer->stage->output);
 }
 
-void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
-                           nc_bytes fields) {
-    nc_buffer *edit = nc_buffer_emptied(writer->edit);
-    nc_put(edit, fields);
+void nc_write_own_packet(nc_writer *writer, const nc_entry *entry, unsigned piece, int64_t time) {
+    nc_buffer *edit = writer->edit;
     nc_put_number(edit, TracePacket_sequence_id_tag, writer->own_sequence);
     if (entry->frame.packet.machine)
         nc_put_number(edit, TracePacket_machine_id_tag, entry->frame.packet.machine);
-    nc_write_edited(writer, entry, &added->time, added->piece);
+    nc_write_edited(writer, entry, &time, piece);
+}
+
+void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
+                           nc_bytes fields) {
+    nc_put(nc_buffer_emptied(writer->edit), fields);
+    nc_write_own_packet(writer, entry, added->piece, added->time);
 }
 
 void nc_write_loaded_packet(nc_writer *writer, const nc_loaded *added) {
@@ -41,6 +46,20 @@ static void write_everywhere(nc_writer *self, nc_bytes frames) {
     }
 }
 
+/* As a packet of its own, since it is needed where its event is not. */
+static void write_leading_descriptor(nc_writer *self, const nc_entry *entry) {
+    self->descriptor.count = 0;
+    NC_EACH_FIELD (field, entry->frame.packet.body)
+        if (field.number != TracePacket_track_event_tag)
+            nc_blob_append(self->stage->tables, &self->descriptor, nc_whole(&field));
+    nc_entry alone;
+    nc_edit_entry(entry, nc_blob_bytes(&self->descriptor),
+                  entry->outcome == NC_PLACED ? &entry->time : NULL, &alone);
+    nc_parse_entry(self->parser, &alone);
+    nc_log_state(self, &alone);
+    nc_write_state_payload(self, &alone);
+}
+
 static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     nc_writer *self = (nc_writer *)consumer;
     if (entry->sequence >= self->logs.count)
@@ -50,6 +69,8 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     if (entry->ordinal == 1 && self->query->catalog->first_packets.count > 1)
         nc_close(self->edit, nc_open_added_packet(self->edit, &entry->frame.packet));
     write_everywhere(self, nc_buffer_bytes(self->edit));
+    if (NC_UNLIKELY(nc_has_leading_descriptor(&entry->frame.packet)) && nc_is_read(entry))
+        write_leading_descriptor(self, entry);
     nc_load_exceptions(self, entry);
     self->picks.count = self->item_count = 0;
     nc_parse_entry(self->parser, entry);

@@ -48,6 +48,7 @@ typedef struct {
     nc_rewriter rewriter;
     nc_buffer *edit; /* For a packet before it is rewritten. */
 
+    nc_blob descriptor;    /* The packet at hand less its event, if it has both. */
     nc_map used_sequences; /* The ids that the trace has used so far. */
     uint32_t own_sequence;
 
@@ -77,7 +78,10 @@ NC_INLINE nc_buffer *nc_begin_piece(nc_writer *writer, unsigned piece) {
  */
 void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *time, unsigned piece);
 
-/* These write one of the plan's packets, on a sequence that the trace has not used. */
+/* Writes the fields in the edit buffer as a packet, on a sequence that the trace has not used. */
+void nc_write_own_packet(nc_writer *writer, const nc_entry *entry, unsigned piece, int64_t time);
+
+/* The same for the plan's packets. */
 void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
                            nc_bytes fields);
 void nc_write_loaded_packet(nc_writer *writer, const nc_loaded *added);

@@ -8,7 +8,7 @@ typedef struct {
     nc_buffer_step phase; /* The step that began it; 0 between phases. */
     uint32_t track;       /* The phase's. */
     nc_origin begin;
-    nc_origin acquire; /* The latest. */
+    nc_origin acquire, present; /* The latest. */
 
     /* A phase has been left open for good, and the buffer has not been between phases since. */
     bool is_astray;
@@ -36,8 +36,16 @@ static void end_phase(nc_model *model, uint32_t track) {
 /* The app's phase is named only afterwards, when its frame is known. */
 static void name_drawing(nc_model *model, const buffer *state, int64_t frame) {
     nc_slice *slice = nc_innermost_slice(model, state->track);
-    if (slice)
-        slice->name = name_for(model, frame);
+    if (!slice)
+        return;
+    slice->name = name_for(model, frame);
+    slice->begin.flags = state->begin.flags;
+}
+
+/* Each step that is kept begins a phase, so the steps that end those are needed in turn. */
+static void need_for_good(nc_model *model, nc_origin step) {
+    step.flags |= NC_IS_TANGLED;
+    need(model, step, (nc_span){step.time, INT64_MAX});
 }
 
 /* A cut that shows the open phase must not let a later step end it, so it needs this one. */
@@ -46,7 +54,11 @@ static void abandon_phase(nc_model *model, buffer *state, nc_buffer_step step) {
         name_drawing(model, state, 0);
         need(model, model->now, (nc_span){state->begin.time, model->now.time});
     }
-    state->is_astray |= state->phase != 0;
+    if (state->phase == 0)
+        return;
+    state->is_astray = true;
+    need_for_good(model, state->begin);
+    need_for_good(model, state->present);
 }
 
 /* With no frame, a phase is named after its time, which must then stay. */
@@ -54,7 +66,7 @@ static void begin_slice(nc_model *model, uint32_t track, const nc_event *event) 
     nc_event begin = {.type = NC_BEGIN,
                       .name = name_for(model, event->id ? (int64_t)event->id : event->time)};
     nc_slice *slice = nc_begin_slice(model, track, &begin);
-    if (slice && event->id == 0 && event->value != NC_DEQUEUE)
+    if (slice && event->id == 0)
         slice->begin.flags |= NC_KEEPS_TIME;
 }
 
@@ -76,6 +88,8 @@ static void queue(nc_model *model, buffer *state, uint32_t track, const nc_event
             dequeue.flags |= NC_KEEPS_TIME;
             need(model, dequeue, (nc_span){event->time, event->time});
             need(model, state->acquire, (nc_span){event->time, event->time});
+            if (state->is_astray)
+                need_for_good(model, dequeue);
         }
         name_drawing(model, state, (int64_t)event->id);
         end_phase(model, state->track);
@@ -108,12 +122,12 @@ void nc_play_buffer_step(nc_model *model, uint32_t track, const nc_event *event)
         end_phase_if(model, state, NC_LATCH);
         end_phase(model, next);
         begin_slice(model, next, event);
+        state->present = model->now;
         break;
     default: begin_phase(model, state, next, event); break;
     }
-    /* Each step that is kept begins a phase, so the steps that end those are needed in turn. */
     if (state->is_astray)
-        need(model, model->now, (nc_span){event->time, INT64_MAX});
+        need_for_good(model, model->now);
     state->is_astray &= state->phase != 0;
 }
 

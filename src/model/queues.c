@@ -4,7 +4,7 @@
 #include "model/playing.h"
 
 /* A queue whose ends are not being recorded only grows, so its newest are not kept beyond this. */
-enum { LONGEST_QUEUE = 1 << 16 };
+enum { LONGEST_QUEUE = 1 << 16, FARTHEST_JOB = 256 };
 
 typedef struct {
     nc_origin origin;
@@ -88,13 +88,29 @@ static void play_add(nc_model *model, queue *self, const nc_event *event) {
                       (uint32_t)(self - model->queues->all.at));
 }
 
+/* Any job's end ends the head's turn, but a cut has to have the event that added that very job. */
+static void bring_to_front(queue *self, uint64_t job) {
+    entry *head = &self->entries.at[self->head];
+    for (uint32_t at = 0; at < NC_MIN(self->entries.count - self->head, FARTHEST_JOB); at++) {
+        if (head[at].id != job)
+            continue;
+        entry found = head[at];
+        head[at] = *head;
+        *head = found;
+        return;
+    }
+}
+
 static void play_job_done(nc_model *model, uint64_t job) {
     uint32_t index = nc_map_find(&model->queues->by_job, job, 0);
     if (index == NC_NONE)
         return;
     nc_map_remove(&model->queues->by_job, job, 0);
-    if (!is_empty(&model->queues->all.at[index]))
-        remove_head(model, &model->queues->all.at[index]);
+    queue *self = &model->queues->all.at[index];
+    if (is_empty(self))
+        return;
+    bring_to_front(self, job);
+    remove_head(model, self);
 }
 
 static void play_release(nc_model *model, queue *self) {

@@ -1,5 +1,7 @@
 /* The system call that writes an atrace line would enclose what the line begins, so the line ends
  * it. Either that or its exit does so, once, however many have been entered. */
+#include "model/writes.h"
+
 #include "model/playing.h"
 
 void nc_play_write(nc_model *model, uint32_t track, const nc_event *event) {
@@ -12,7 +14,7 @@ void nc_play_write(nc_model *model, uint32_t track, const nc_event *event) {
             if ((entered - above)->name == entered->name)
                 (entered - above)->begin.flags |= NC_IS_TANGLED;
     } else if (was_writing) {
-        model->now.flags |= NC_IS_RECEIVED;
+        model->now.flags |= NC_ENDS_WRITE | NC_IS_RECEIVED;
         nc_end_slice(model, track, &(nc_event){.type = NC_END, .name = event->name});
     }
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "payloads/binaries.h"
+#include "payloads/descriptors.h"
 #include "payloads/sdk/steps.h"
 
 enum { MOST_SOURCES = 1 << 16 };
@@ -89,6 +90,8 @@ static void parse_entry(nc_parser *parser, const nc_entry *entry) {
             NC_SLOT(parser->catalog->arena, parser->catalog->first_packets, entry->machine);
         *first = *first ? *first : entry->ordinal;
     }
+    if (NC_UNLIKELY(nc_has_leading_descriptor(packet)))
+        nc_read_leading_descriptor(parser);
     if (kind && kind->read) {
         kind->read(parser, packet->payload);
         return;

@@ -172,13 +172,21 @@ static void add_verdict(nc_selection *selection, uint64_t serial, uint32_t ruled
             (verdict){(int64_t)serial, sizeof(verdict), ruled};
 }
 
+/* If it has no part in a slice, it still might once others have gone. An async end frees its lane,
+ * and binder's events act on whatever call the reader takes to be waiting. */
+static bool may_act_otherwise(const nc_event *event) {
+    if (event->type == NC_BINDER_STEP)
+        return event->value == NC_TOLD_OF_FAILURE;
+    return event->type == NC_BEGIN || event->type == NC_COMPLETE ||
+           (event->type == NC_END && event->other) ||
+           (event->type >= NC_BINDER_SEND && event->type <= NC_BINDER_LOCK);
+}
+
 void nc_survey_item(nc_selection *selection, const nc_item *item) {
     judge_source(selection, item->source);
-    /* This holds unless the play shows otherwise. An async end that matches nothing would still
-     * free its lane. */
+    /* This holds unless the play shows otherwise. */
     for (const nc_event *event = item->events; event < item->events + item->event_count; event++)
-        if (event->type == NC_BEGIN || event->type == NC_COMPLETE ||
-            (event->type == NC_END && event->other))
+        if (may_act_otherwise(event))
             add_verdict(selection, event->serial, MAKES_NO_SLICE);
     if (!nc_shapes_slices(item)) {
         keeps_name_of_row(selection, &item->row);

@@ -1,4 +1,5 @@
 /* What the SDK says of its tracks, threads and processes. */
+#include "payloads/descriptors.h"
 #include "payloads/sdk/chrome_names.h"
 #include "payloads/sdk/event.h"
 
@@ -187,6 +188,11 @@ static void read_track(nc_parser *parser, nc_bytes payload) {
         read_thread(parser, &owner, &chrome);
     else if (is_process)
         read_process(parser, &owner, nc_bytes_of(&descriptor, TrackDescriptor_chrome_process_tag));
+}
+
+void nc_read_leading_descriptor(nc_parser *parser) {
+    if (!nc_wants(parser, NC_WANTS_TO_WRITE))
+        read_track(parser, parser->entry->frame.packet.part[NC_TRACK_DESCRIPTOR]);
 }
 
 static void read_track_descriptor(nc_parser *parser, nc_bytes payload) {

@@ -8,8 +8,28 @@ static void read_system_info(nc_parser *parser, nc_bytes payload) {
     nc_deliver_as_packet(parser, NC_ITEM_IS_STATE);
 }
 
+static bool asks_for_syscalls(nc_bytes source) {
+    nc_bytes config = nc_find_bytes(source, ConfiguredSource_config_tag);
+    nc_bytes ftrace = nc_find_bytes(config, DataSourceConfig_ftrace_config_tag);
+    NC_EACH_FIELD (field, ftrace)
+        if (field.number == FtraceConfig_syscall_events_tag ||
+            (field.number == FtraceConfig_ftrace_events_tag &&
+             (nc_starts_with(nc_contents(&field), NC_LITERAL("raw_syscalls/")) ||
+              nc_same_bytes(nc_contents(&field), NC_LITERAL("sys_enter")))))
+            return true;
+    return false;
+}
+
+/* An atrace line ends the call that writes it, and the stream may have a line before any call. */
+static void read_config(nc_parser *parser, nc_bytes payload) {
+    NC_EACH_FIELD (field, payload)
+        if (field.number == TraceConfig_data_sources_tag && asks_for_syscalls(nc_contents(&field)))
+            nc_kernel_of(parser)->write_call = nc_literal(parser->catalog, "sys_write");
+    nc_deliver_as_packet(parser, NC_ITEM_IS_STATE);
+}
+
 NC_KINDS(metadata) = {
-    NC_STATE(trace_config),
+    {NC_PAYLOAD(trace_config), .is_state = true, .read = read_config},
     NC_STATE(trace_stats),
     NC_STATE(trace_uuid),
     NC_STATE(trace_provenance),
