@@ -71,17 +71,16 @@ NC_INLINE void *nc_sorter_add(nc_sorter *sorter, int64_t key, size_t size) {
 /* The end of the buffer, for a loop that adds many records and keeps track of their keys itself. */
 typedef struct {
     uint8_t *at;
-    const uint8_t *last; /* The last place for a record. */
     const uint8_t *buffer;
     uint64_t *entry;
 } nc_sorter_end;
 
-/* There is room for one record at least, of up to `largest` bytes. */
-NC_INLINE nc_sorter_end nc_open_sorter(nc_sorter *sorter, size_t largest) {
-    if (NC_UNLIKELY(sorter->used + largest > sorter->usable))
-        nc_sorter_make_room(sorter, largest);
-    return (nc_sorter_end){sorter->buffer + sorter->used, sorter->buffer + sorter->usable - largest,
-                           sorter->buffer, sorter->entries.at + sorter->entries.count};
+/* With room for records of this many bytes together, 3 KiB at most. */
+NC_INLINE nc_sorter_end nc_open_sorter(nc_sorter *sorter, size_t room) {
+    if (NC_UNLIKELY(sorter->used + room > sorter->usable))
+        nc_sorter_make_room(sorter, room);
+    return (nc_sorter_end){sorter->buffer + sorter->used, sorter->buffer,
+                           sorter->entries.at + sorter->entries.count};
 }
 
 /* Passes the record that has been written at the end. A size of 0 means that there is none. */

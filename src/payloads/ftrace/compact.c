@@ -76,9 +76,31 @@ NC_INLINE bool has_compact_row(nc_bundle_reader *self, unsigned list, int64_t ti
     return false;
 }
 
+static uint32_t look_up_comm(nc_parser *parser, nc_bytes text) {
+    nc_recent_comm key = {.size = (uint32_t)text.size};
+    if (text.size > sizeof key.words)
+        return nc_string_of(parser->catalog, text);
+    if (text.size < sizeof *key.words) {
+        for (size_t at = 0; at < text.size; at++)
+            key.words[0] = key.words[0] << 8 | text.data[at];
+    } else {
+        key.words[0] = nc_load64(text.data);
+        key.words[1] = nc_load64(nc_end(text) - sizeof *key.words);
+    }
+    nc_recent_comm *recent =
+        &parser->ftrace
+             ->recent_comms[nc_key(key.words[0], key.words[1]) >> (64 - NC_RECENT_COMM_BITS)];
+    if (!recent->string || recent->size != key.size || recent->words[0] != key.words[0] ||
+        recent->words[1] != key.words[1]) {
+        key.string = nc_string_of(parser->catalog, text);
+        *recent = key;
+    }
+    return recent->string;
+}
+
 NC_INLINE uint32_t name_of(nc_parser *parser, nc_comm *comm) {
     if (NC_UNLIKELY(!comm->number))
-        comm->number = nc_string_of(parser->catalog, comm->text);
+        comm->number = look_up_comm(parser, comm->text);
     return comm->number;
 }
 

@@ -71,6 +71,14 @@ typedef struct {
 
 enum { NC_ON_ITS_CPU = 1, NC_ON_MORE = 2 };
 
+/* The kernel's names for threads are short, and each bundle lists them again. */
+typedef struct {
+    uint64_t words[2];
+    uint32_t size, string;
+} nc_recent_comm;
+
+enum { NC_RECENT_COMM_BITS = 10 };
+
 typedef struct nc_ftrace {
     NC_ARRAY(nc_kernel) kernels;
     nc_event_class classes[NC_KNOWN_EVENTS];
@@ -86,6 +94,7 @@ typedef struct nc_ftrace {
     uint32_t generations;
 
     NC_ARRAY(nc_comm) comms; /* Of the bundle at hand. */
+    nc_recent_comm recent_comms[1 << NC_RECENT_COMM_BITS];
     nc_blob text;
     int64_t earliest; /* Of the events that count towards the span. */
 } nc_ftrace;

@@ -30,60 +30,51 @@ NC_INLINE uint64_t folded(vector bits) {
 
 enum { VECTORS = NC_KEY_START / sizeof(vector) };
 
-typedef struct {
-    vector part[VECTORS];
-} key_start;
-
 NC_INLINE vector vector_at(const uint8_t *bytes, size_t index) {
     vector loaded;
     memcpy(&loaded, bytes + index * sizeof loaded, sizeof loaded);
     return loaded;
 }
 
-NC_INLINE key_start start_of(const uint8_t *key, size_t size) {
+/* The hash is weak, since a collision costs only time. */
+NC_INLINE void take_key(nc_keyed *keyed, const uint8_t *key, size_t size) {
     static const uint64_t masks[(2 * NC_LONGEST_KEY + 2) / sizeof(uint64_t)] = {
         UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
         UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
         UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     const uint8_t *mask = (const uint8_t *)masks + NC_LONGEST_KEY + 1 - size;
-    key_start start;
+    vector sum = {0};
 #pragma GCC unroll VECTORS
-    for (size_t i = 0; i < VECTORS; i++)
-        start.part[i] = vector_at(key, i) & vector_at(mask, i);
-    return start;
-}
-
-/* Weak, since a collision costs only time. */
-NC_INLINE uint64_t hash_of(const key_start *start) {
-    vector sum = start->part[0];
-#pragma GCC unroll VECTORS
-    for (size_t i = 1; i < VECTORS; i++)
-        sum += start->part[i] << (2 * i - 1);
-    return folded(sum);
+    for (size_t i = 0; i < VECTORS; i++) {
+        const vector part = vector_at(key, i) & vector_at(mask, i);
+        memcpy(keyed->key + i * sizeof part, &part, sizeof part);
+        sum += part << 2 * i;
+    }
+    keyed->hash = folded(sum);
+    keyed->key_size = (uint8_t)size;
 }
 
 /* NULL if the slot holds another's. */
 NC_INLINE const nc_meaning *find_in(const nc_repeats *repeats, size_t slot, uint64_t context,
-                                    const key_start *start, nc_bytes key) {
-    const nc_meaning *found =
-        (const void *)(repeats->store + (size_t)repeats->slots[slot] * NC_STORE_UNIT);
-    vector any = vector_at(found->key, 0) ^ start->part[0];
+                                    const nc_keyed *keyed) {
+    const nc_meaning *found = nc_meaning_in(repeats, slot);
+    vector any = {0};
 #pragma GCC unroll VECTORS
-    for (size_t i = 1; i < VECTORS; i++)
-        any |= vector_at(found->key, i) ^ start->part[i];
+    for (size_t i = 0; i < VECTORS; i++)
+        any |= vector_at(found->key, i) ^ vector_at(keyed->key, i);
     if (NC_UNLIKELY(!is_zero(any) || found->context != context))
         return NULL;
-    return NC_LIKELY(key.size <= NC_KEY_START) ||
-                   !memcmp(found + 1, key.data + NC_KEY_START, key.size - NC_KEY_START)
-               ? found
-               : NULL;
+    if (NC_LIKELY(keyed->key_size <= NC_KEY_START))
+        return found;
+    const size_t rest = keyed->key_size - (size_t)NC_KEY_START;
+    return memcmp(found + 1, keyed->end - rest, rest) == 0 ? found : NULL;
 }
 
-NC_INLINE const nc_meaning *find(const nc_repeats *repeats, uint64_t hash, uint64_t context,
-                                 const key_start *start, nc_bytes key) {
-    const size_t slot = nc_slot_for(hash, context);
-    const nc_meaning *found = find_in(repeats, slot, context, start, key);
-    return NC_LIKELY(found) ? found : find_in(repeats, slot ^ 1, context, start, key);
+NC_INLINE const nc_meaning *find(const nc_repeats *repeats, uint64_t context,
+                                 const nc_keyed *keyed) {
+    const size_t slot = nc_slot_for(keyed->hash, context);
+    const nc_meaning *found = find_in(repeats, slot, context, keyed);
+    return NC_LIKELY(found) ? found : find_in(repeats, slot ^ 1, context, keyed);
 }
 
 /* False unless an event begins here whose length has one byte, or is padded to four. */
@@ -109,11 +100,54 @@ NC_INLINE const uint8_t *read_timestamp(nc_bytes event, uint64_t *raw) {
     return event.data + 2 + (unsigned)__builtin_ctzll(stops) / 8;
 }
 
-NC_INLINE void deliver_again(nc_bundle_reader *self, const nc_meaning *known,
-                             const nc_kept_item *kept, uint32_t index, uint64_t raw, size_t size) {
+/* False unless a usual event begins at `at`, within `size` bytes. `copy` has the same bytes, and
+ * room to read well past them. */
+NC_INLINE bool find_key(const uint8_t *at, const uint8_t *copy, size_t size, nc_keyed *keyed) {
+    nc_bytes event;
+    if (!find_event(copy, &event) || NC_UNLIKELY((size_t)(nc_end(event) - copy) > size))
+        return false;
+    const uint8_t *key = read_timestamp(event, &keyed->raw);
+    if (NC_UNLIKELY(!key || key >= nc_end(event)))
+        return false;
+    take_key(keyed, key, (size_t)(nc_end(event) - key));
+    keyed->size = (uint8_t)(nc_end(event) - copy);
+    keyed->end = at + (nc_end(event) - copy);
+    return true;
+}
+
+static nc_keyed *find_keys(const nc_bundle_reader *self, const uint8_t *at, const uint8_t *end,
+                           nc_keyed *keyed) {
+    enum { OVERREACH = 16 + NC_KEY_START, LONGEST_FIELD = 5 + NC_LONGEST_KEY };
+    _Static_assert(OVERREACH < LONGEST_FIELD, "room for the longest event is room to read its key");
+    const nc_repeats *repeats = self->ftrace->repeats;
+    const uint64_t any_cpu = nc_context_of(self->event.kernel->generation, 0, 0);
+    nc_keyed *next = keyed, *const last = keyed + NC_KEYED_AT_ONCE;
+    while (next < last && end - at >= LONGEST_FIELD && find_key(at, at, LONGEST_FIELD, next))
+        at = next++->end;
+    if (end - at < LONGEST_FIELD) {
+        uint8_t copy[LONGEST_FIELD + OVERREACH];
+        const uint8_t *const first = at;
+        const size_t size = (size_t)(end - at);
+        memset((uint8_t *)memcpy(copy, at, size) + size, 0, OVERREACH);
+        while (next < last && find_key(at, copy + (at - first), (size_t)(end - at), next))
+            at = next++->end;
+    }
+    for (; keyed < next; keyed++) {
+        const nc_meaning *likely =
+            nc_meaning_in(repeats, nc_slot_for(keyed->hash, any_cpu + keyed->key_size));
+        __builtin_prefetch(likely);
+        __builtin_prefetch(likely->key);
+    }
+    return next;
+}
+
+NC_INLINE void deliver_again(nc_bundle_reader *self, const nc_meaning *known, const nc_keyed *keyed,
+                             uint32_t index) {
     nc_parser *parser = self->parser;
-    nc_item *item = nc_open_kernel_item(self, index, (int64_t)(raw + self->offset), raw, true);
-    item->size = (uint32_t)size;
+    const nc_kept_item *kept = nc_item_of(known, keyed->key_size);
+    nc_item *item =
+        nc_open_kernel_item(self, index, (int64_t)(keyed->raw + self->offset), keyed->raw, true);
+    item->size = keyed->size;
     item->source = known->source;
     item->is_scheduling = kept->is_scheduling;
     item->row = kept->row;
@@ -136,8 +170,8 @@ NC_INLINE nc_span span_of(uint64_t first_raw, uint64_t last_raw, uint64_t offset
 /* What is done with an event that is known. */
 typedef enum { IS_TIMED, DELIVERS, RECORDS, RECORDS_WITH_SERIAL } manner;
 
-NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end,
-                                manner how) {
+NC_INLINE const nc_keyed *repeat(nc_bundle_reader *self, const nc_keyed *const first,
+                                 const nc_keyed *end, manner how) {
     const bool records = how >= RECORDS;
     nc_parser *const parser = self->parser;
     nc_repeats *const repeats = self->ftrace->repeats;
@@ -145,76 +179,60 @@ NC_INLINE const uint8_t *repeat(nc_bundle_reader *self, const uint8_t *at, const
     /* A CPU's first switch goes into its history. */
     const unsigned doubts = NC_VARIES_WITH_CPU | (self->history->has_switch ? 0 : NC_IS_SWITCH);
     const uint64_t offset = self->offset, high = self->low + self->width;
-    const uint32_t cpu = self->event.cpu, first_place = self->place;
+    const uint32_t cpu = self->event.cpu;
     const bool counts = parser->totals.at != NULL;
-    const uint64_t first_serial =
-        parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, 0);
-    uint64_t previous = self->steady_raw, first = 0;
-    uint32_t place = first_place;
     nc_sorter *const sorter = records ? &parser->events->sorted : NULL;
-    nc_sorter_end out = {0};
-    if (records)
-        out = nc_open_sorter(sorter, sizeof(nc_event));
-    repeats->key_size = 0;
-    for (nc_bytes event; find_event(at, &event) && nc_end(event) <= end;
-         at = nc_end(event), place++) {
-        uint64_t raw = 0;
-        const uint8_t *after = read_timestamp(event, &raw);
-        if (NC_UNLIKELY(!after || after >= nc_end(event) || raw < previous || raw >= high ||
-                        (records && out.at > out.last)))
-            break;
-        const nc_bytes key = nc_between(after, nc_end(event));
-        const key_start start = start_of(key.data, key.size);
-        const uint64_t hash = hash_of(&start), context = any_cpu + key.size;
-        const nc_meaning *known = find(repeats, hash, context, &start, key);
+    const size_t room = (size_t)(end - first) * sizeof(nc_event);
+    nc_sorter_end out = records ? nc_open_sorter(sorter, room) : (nc_sorter_end){0};
+    uint64_t serial = parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, self->place);
+    uint64_t previous = self->steady_raw;
+    const nc_keyed *next = first;
+    for (; next < end && NC_LIKELY(next->raw >= previous && next->raw < high); next++, serial++) {
+        const uint64_t context = any_cpu + next->key_size;
+        const nc_meaning *known = find(repeats, context, next);
         if (NC_UNLIKELY(known && known->traits & doubts))
             known = known->traits == NC_VARIES_WITH_CPU
-                        ? find(repeats, hash, context + nc_context_of(0, cpu + 1, 0), &start, key)
+                        ? find(repeats, context + nc_context_of(0, cpu + 1, 0), next)
                         : NULL;
-        if (NC_UNLIKELY(!known)) {
-            repeats->key_size = key.size;
-            repeats->hash = hash;
+        if (NC_UNLIKELY(!known))
             break;
-        }
-        const int64_t time = (int64_t)(raw + offset);
-        first = place == first_place ? raw : first;
-        previous = raw;
+        previous = next->raw;
+        const int64_t time = (int64_t)(previous + offset);
         if (how == IS_TIMED)
             continue;
         for (unsigned i = 0; i < known->mention_count; i++) {
             if (NC_LIKELY(nc_extend_sighting(parser, known->mentions[i], time)))
                 continue;
             if (records)
-                nc_close_sorter(sorter, out, span_of(first, raw, offset));
+                nc_close_sorter(sorter, out, span_of(first->raw, previous, offset));
             nc_start_sighting(parser, known->mentions[i], time);
             if (records)
-                out = nc_open_sorter(sorter, sizeof(nc_event));
+                out = nc_open_sorter(sorter, room);
         }
-        const size_t size = (size_t)(nc_end(event) - at);
         if (how == DELIVERS) {
-            deliver_again(self, known, nc_item_of(known, key.size),
-                          nc_item_index(NC_EVENT_LIST, place), raw, size);
+            deliver_again(self, known, next, nc_index_of(serial));
             continue;
         }
         if (counts)
-            nc_count_items(parser, known->source, 1, size);
+            nc_count_items(parser, known->source, 1, next->size);
         nc_write_packed((nc_recorded *)(void *)out.at, &known->event, time,
-                        how == RECORDS_WITH_SERIAL, first_serial + place, cpu & known->cpu_mask);
+                        how == RECORDS_WITH_SERIAL, serial, cpu & known->cpu_mask);
         nc_advance_sorter(&out, time, nc_size_when_packed(&known->event));
     }
-    const nc_span span = span_of(first, previous, offset);
-    if (place != first_place)
+    const nc_span span = span_of(first->raw, previous, offset);
+    if (next > first)
         nc_span_merge(&self->span, span);
     if (records)
         nc_close_sorter(sorter, out, span);
-    self->place = place;
-    return at;
+    self->place += (uint32_t)(next - first);
+    return next;
 }
 
-NC_INLINE const uint8_t *repeat_events(nc_bundle_reader *self, const uint8_t *at,
-                                       const uint8_t *end) {
-    return self->parser->take                   ? repeat(self, at, end, DELIVERS)
-           : !self->parser->events              ? repeat(self, at, end, IS_TIMED)
-           : self->parser->events->serial_words ? repeat(self, at, end, RECORDS_WITH_SERIAL)
-                                                : repeat(self, at, end, RECORDS);
+static const nc_keyed *repeat_events(nc_bundle_reader *self, const nc_keyed *next,
+                                     const nc_keyed *end) {
+    const nc_parser *parser = self->parser;
+    return parser->take                   ? repeat(self, next, end, DELIVERS)
+           : !parser->events              ? repeat(self, next, end, IS_TIMED)
+           : parser->events->serial_words ? repeat(self, next, end, RECORDS_WITH_SERIAL)
+                                          : repeat(self, next, end, RECORDS);
 }

@@ -1,6 +1,5 @@
 #include "payloads/ftrace/repeat_loop.h"
 
-const uint8_t *nc_repeat_events_portable(nc_bundle_reader *self, const uint8_t *at,
-                                         const uint8_t *end) {
-    return repeat_events(self, at, end);
+nc_repeater nc_portable_repeater(void) {
+    return (nc_repeater){find_keys, repeat_events};
 }

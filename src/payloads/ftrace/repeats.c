@@ -9,8 +9,8 @@ _Static_assert(sizeof(nc_meaning) % NC_STORE_UNIT == 0, "a meaning fills whole u
 static nc_repeats *new_repeats(const nc_parser *parser) {
     const size_t smallest = 16 * sizeof(nc_meaning), share = parser->arena->size / SHARE_OF_ARENA;
     nc_repeats *repeats = NC_NEW(parser->arena, nc_repeats);
-    repeats->repeat = NC_FASTEST(parser->stage->options->portable, nc_repeat_events_portable,
-                                 nc_repeat_events_avx2);
+    repeats->loops =
+        NC_FASTEST(parser->stage->options->portable, nc_portable_repeater(), nc_avx2_repeater());
     repeats->size = NC_MAX(NC_MIN(share, LARGEST_STORE), smallest);
     uint8_t *memory = nc_reserve(parser->arena, repeats->size + NC_CACHE_LINE);
     repeats->store = memory + (0 - (uintptr_t)memory) % NC_CACHE_LINE;
@@ -19,19 +19,20 @@ static nc_repeats *new_repeats(const nc_parser *parser) {
 }
 
 /* When the store is full, everything is forgotten. */
-static nc_meaning *add(nc_repeats *repeats, nc_bytes key, uint64_t context, size_t extra) {
+static nc_meaning *add(nc_repeats *repeats, const nc_keyed *keyed, uint64_t context, size_t extra) {
+    const nc_bytes key = nc_between(keyed->end - keyed->key_size, keyed->end);
     const size_t units = (extra + NC_STORE_UNIT - 1) / NC_STORE_UNIT;
     const size_t size = sizeof(nc_meaning) + nc_size_beyond_start(key.size) + units * NC_STORE_UNIT;
     if (repeats->used + size > repeats->size) {
         memset(repeats->slots, 0, sizeof repeats->slots);
         repeats->used = sizeof(nc_meaning);
     }
-    uint8_t *start = repeats->store + repeats->used;
-    nc_meaning *added = (void *)start;
-    memset(added->key, 0, sizeof added->key);
-    memcpy(start + offsetof(nc_meaning, key), key.data, key.size);
+    nc_meaning *added = (void *)(repeats->store + repeats->used);
+    memcpy(added->key, keyed->key, sizeof added->key);
+    if (key.size > NC_KEY_START)
+        memcpy(added + 1, key.data + NC_KEY_START, key.size - NC_KEY_START);
     added->context = context;
-    const size_t slot = nc_slot_for(repeats->hash, context);
+    const size_t slot = nc_slot_for(keyed->hash, context);
     if (repeats->slots[slot])
         repeats->slots[slot ^ 1] = repeats->slots[slot];
     repeats->slots[slot] = (uint16_t)(repeats->used / NC_STORE_UNIT);
@@ -64,7 +65,7 @@ static bool pack(nc_parser *parser, nc_packed *packed) {
 }
 
 /* Keeps what the event that has just been read meant. */
-static void keep(nc_bundle_reader *self, nc_bytes key) {
+static void keep(nc_bundle_reader *self, const nc_keyed *keyed) {
     nc_parser *parser = self->parser;
     const nc_item *item = &parser->item;
     nc_packed packed;
@@ -72,13 +73,13 @@ static void keep(nc_bundle_reader *self, nc_bytes key) {
         item->row.name.size > LONGEST_NAME || !pack(parser, &packed))
         return;
     nc_repeats *repeats = self->ftrace->repeats;
-    uint64_t context = nc_context_of(self->event.kernel->generation, 0, key.size);
+    uint64_t context = nc_context_of(self->event.kernel->generation, 0, keyed->key_size);
     if (self->ftrace->depends_on & NC_ON_ITS_CPU) {
-        add(repeats, key, context, 0)->traits = NC_VARIES_WITH_CPU;
+        add(repeats, keyed, context, 0)->traits = NC_VARIES_WITH_CPU;
         context += nc_context_of(0, self->event.cpu + 1, 0);
     }
     nc_meaning *added =
-        add(repeats, key, context, parser->take ? sizeof(nc_kept_item) + item->row.name.size : 0);
+        add(repeats, keyed, context, parser->take ? sizeof(nc_kept_item) + item->row.name.size : 0);
     added->event = packed;
     added->source = item->source;
     added->traits = self->event.field == FtraceEvent_sched_switch_tag ? NC_IS_SWITCH : 0;
@@ -87,56 +88,52 @@ static void keep(nc_bundle_reader *self, nc_bytes key) {
     memcpy(added->mentions, parser->mentions, sizeof added->mentions);
     if (!parser->take)
         return;
-    nc_kept_item *kept = (nc_kept_item *)nc_item_of(added, key.size);
+    nc_kept_item *kept = (nc_kept_item *)nc_item_of(added, keyed->key_size);
     *kept = (nc_kept_item){item->row, item->is_scheduling, item->event_count, item->events[0]};
     kept->row.name.data = memcpy(kept + 1, item->row.name.data, item->row.name.size);
 }
 
-/* Near the end of the bundle, it works on a copy that has room after it. */
-static const uint8_t *repeat_safely(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end) {
-    enum { NEAR = 2 * NC_LONGEST_KEY + NC_REPEATER_OVERREACH };
-    nc_repeater *repeat = self->ftrace->repeats->repeat;
-    if (NC_LIKELY(end - at > NEAR)) {
-        at = repeat(self, at, end - NC_REPEATER_OVERREACH);
-        if (end - at > NEAR || self->ftrace->repeats->key_size > 0)
-            return at;
-    }
-    uint8_t copy[NEAR + NC_REPEATER_OVERREACH];
-    const size_t size = (size_t)(end - at);
-    memset((uint8_t *)memcpy(copy, at, size) + size, 0, NC_REPEATER_OVERREACH);
-    return at + (repeat(self, copy, copy + size) - copy);
-}
-
-/* False unless the bundle's readings are known to have times at which tracing has started. */
-static bool find_steady_readings(nc_bundle_reader *self) {
+/* False unless this reading has a steady time. Those near it are then known to have one too. */
+static bool find_steady_readings(nc_bundle_reader *self, uint64_t raw) {
+    if (nc_time_of(self, raw) < self->steady_from)
+        return false;
     const int64_t lowest = (int64_t)(self->low + self->offset);
     const uint64_t too_early =
         self->steady_from > lowest ? (uint64_t)(self->steady_from - lowest) : 0;
     self->steady_raw = self->low + too_early;
-    return too_early < self->width;
+    return raw - self->low < self->width;
+}
+
+static void read_keyed(nc_bundle_reader *self, const nc_keyed *next, const nc_keyed *end) {
+    const nc_repeater *loops = &self->ftrace->repeats->loops;
+    for (; next < end; next++) {
+        if (find_steady_readings(self, next->raw) && (next = loops->repeat(self, next, end)) == end)
+            return;
+        nc_field field = {.end = next->end - next->size};
+        const uint32_t generation = self->event.kernel->generation;
+        if (nc_next_field(&field, next->end) && nc_read_kernel_event(self, &field) &&
+            self->parser->item.time >= self->steady_from &&
+            generation == self->event.kernel->generation)
+            keep(self, next);
+    }
 }
 
 const uint8_t *nc_read_kernel_events(nc_bundle_reader *self, const uint8_t *at,
                                      const uint8_t *end) {
-    nc_ftrace *ftrace = self->ftrace;
-    nc_repeats *repeats =
-        ftrace->repeats ? ftrace->repeats : (ftrace->repeats = new_repeats(self->parser));
-    nc_field field = {.end = at};
-    if (self->width == 0 && nc_next_field(&field, end)) {
-        nc_ftrace_event first;
-        nc_scan_ftrace_event(nc_contents(&field), &first);
-        nc_time_of(self, first.timestamp);
-    }
-    for (;; at = field.end) {
-        repeats->key_size = 0;
-        if (find_steady_readings(self))
-            at = repeat_safely(self, at, end);
-        field.end = at;
-        if (!nc_next_field(&field, end) || !nc_is_message(&field, FtraceBundle_event_tag))
+    if (!self->ftrace->repeats)
+        self->ftrace->repeats = new_repeats(self->parser);
+    nc_keyed keyed[NC_KEYED_AT_ONCE];
+    for (;;) {
+        const nc_keyed *last = self->ftrace->repeats->loops.find_keys(self, at, end, keyed);
+        nc_field field = {.end = at};
+        if (last > keyed) {
+            read_keyed(self, keyed, last);
+            at = last[-1].end;
+        } else if (nc_next_field(&field, end) && nc_is_message(&field, FtraceBundle_event_tag)) {
+            nc_read_kernel_event(self, &field);
+            at = field.end;
+        } else {
             return at;
-        const uint32_t generation = self->event.kernel->generation;
-        if (nc_read_kernel_event(self, &field) && repeats->key_size > 0 &&
-            generation == self->event.kernel->generation)
-            keep(self, nc_between(field.end - repeats->key_size, field.end));
+        }
     }
 }

@@ -32,24 +32,43 @@ typedef struct {
     nc_event event;
 } nc_kept_item;
 
+/* An event whose key has been found and hashed. */
+typedef struct {
+    uint8_t key[NC_KEY_START]; /* As in its meaning. */
+    uint64_t raw, hash;
+    const uint8_t *end;
+    uint8_t key_size;
+    uint8_t size; /* Of its whole field. */
+} nc_keyed;
+
+/* Meanings are seldom in the CPU's cache, so those of this many events are asked for together. */
+enum { NC_KEYED_AT_ONCE = 32 };
+
 typedef struct nc_repeats nc_repeats;
 
-/* Reads the events from `at` on for as long as they are known, in order, and at a time when
- * tracing has started. Returns the first that is not. */
-typedef const uint8_t *nc_repeater(nc_bundle_reader *self, const uint8_t *at, const uint8_t *end);
-nc_repeater nc_repeat_events_portable, nc_repeat_events_avx2;
+typedef struct {
+    /* Fills `keyed` with the usual events from `at` on, and returns its end. */
+    nc_keyed *(*find_keys)(const nc_bundle_reader *self, const uint8_t *at, const uint8_t *end,
+                           nc_keyed *keyed);
 
-/* A repeater may read this far past `end`. */
-enum { NC_REPEATER_OVERREACH = 16 + NC_KEY_START };
+    /* Reads them for as long as they are known, in order, and at a steady time. Returns the first
+     * that is not. */
+    const nc_keyed *(*repeat)(nc_bundle_reader *self, const nc_keyed *next, const nc_keyed *end);
+} nc_repeater;
+
+nc_repeater nc_portable_repeater(void);
+nc_repeater nc_avx2_repeater(void);
 
 struct nc_repeats {
-    nc_repeater *repeat;
+    nc_repeater loops;
     uint8_t *store; /* Its first meaning matches nothing. */
     size_t used, size;
-    size_t key_size; /* Of the event that a repeater has stopped at; 0 unless it may be kept. */
-    uint64_t hash;   /* Of that key. */
     uint16_t slots[1 << NC_SLOT_BITS]; /* Where meanings are in the store, in its units. */
 };
+
+NC_INLINE const nc_meaning *nc_meaning_in(const nc_repeats *repeats, size_t slot) {
+    return (const void *)(repeats->store + (size_t)repeats->slots[slot] * NC_STORE_UNIT);
+}
 
 /* What must be the same besides the key's bytes. `cpu` is 0 for any, or its number plus one. */
 NC_INLINE uint64_t nc_context_of(uint32_t generation, uint32_t cpu, size_t key_size) {
