@@ -39,7 +39,7 @@ NC_NOINLINE static uint8_t *write_any(const nc_plain *plain, uint8_t *to, unsign
     return copy(copy(to, plain->frame, shape->after, 4), plain->frame, shape->rest, 1);
 }
 
-_Static_assert(sizeof(uint64_t) + NC_VARINT_MAX + NC_SHAPE_BYTES < 0x80,
+_Static_assert(sizeof(uint64_t) + NC_VARINT_MAX + NC_SHAPE_HEAD < 0x80,
                "a short packet's length takes one byte");
 
 /* Writes packets for as long as their times take `width` bytes, which is nearly always. */
@@ -65,7 +65,7 @@ NC_INLINE const nc_plain *write_alike(const nc_plain *plain, const nc_plain *end
         to += 2;
         memcpy(to, before, sizeof(uint64_t));
         write_time(to + before_size, time, continuation, is_long);
-        copy_vectors(to + before_size + width, after, NC_SHAPE_BYTES / sizeof(vector));
+        copy_vectors(to + before_size + width, after, NC_SHAPE_HEAD / sizeof(vector));
         to += size;
     }
     *at = to;

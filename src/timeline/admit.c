@@ -258,7 +258,7 @@ static void admit_payload(nc_timeline *timeline, nc_entry *entry, nc_sequence *s
 
 void nc_timeline_admit(nc_timeline *timeline, nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
-    memset(&entry->sequence, 0, sizeof *entry - offsetof(nc_entry, sequence));
+    nc_clear_entry(entry);
     entry->ordinal = ++timeline->packets;
     nc_clocks_move_to(&timeline->links.clocks, entry->ordinal);
     entry->clock = NC_NONE;

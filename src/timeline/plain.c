@@ -65,7 +65,7 @@ NC_INLINE void plan_copies(nc_shape *shape, const uint8_t *frame, const nc_packe
     shape->before = nc_stretch_in(frame, first, value);
     shape->after = nc_stretch_in(frame, after, end);
     shape->is_short = shape->lead.size + shape->rest.size == 0 &&
-                      shape->before.size <= sizeof(uint64_t) && shape->after.size <= NC_SHAPE_BYTES;
+                      shape->before.size <= sizeof(uint64_t) && shape->after.size <= NC_SHAPE_HEAD;
     shape->kept_size =
         (uint16_t)(packet->body.size - label.size - (packet->timestamp_field.size - 1));
 }
@@ -131,7 +131,7 @@ void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t in
                        nc_entry *entry) {
     const nc_plain *plain = &run->packets[index];
     nc_field frame;
-    memset(&entry->sequence, 0, sizeof *entry - offsetof(nc_entry, sequence));
+    nc_clear_entry(entry);
     entry->frame.bytes = (nc_bytes){plain->frame, plain->shape->size};
     entry->frame.offset = timeline->faults->offset;
     entry->frame.is_packet = true;

@@ -12,16 +12,14 @@ enum { PROMOTION_INTERVAL = 8 };
 #ifdef __AVX2__
 #include <immintrin.h>
 
-NC_INLINE __m256i difference(const nc_shape *shape, size_t at, const uint8_t *bytes) {
+NC_INLINE __m256i difference(const nc_pane *pane, const uint8_t *bytes) {
     __m256i masked = _mm256_and_si256(_mm256_loadu_si256((const void *)bytes),
-                                      _mm256_loadu_si256((const void *)(shape->mask + at)));
-    return _mm256_xor_si256(masked, _mm256_loadu_si256((const void *)(shape->expected + at)));
+                                      _mm256_loadu_si256((const void *)pane->mask));
+    return _mm256_xor_si256(masked, _mm256_loadu_si256((const void *)pane->expected));
 }
 
-NC_INLINE bool matches_mask(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
-    __m256i any = _mm256_or_si256(difference(shape, 0, frame), difference(shape, 32, frame + 32));
-    any = _mm256_or_si256(any, difference(shape, NC_SHAPE_HEAD, tail));
-    return _mm256_testz_si256(any, any);
+NC_INLINE bool is_zero(__m256i bits) {
+    return _mm256_testz_si256(bits, bits);
 }
 
 /* A hash of the frame's size and of where its first varints end. */
@@ -40,15 +38,17 @@ NC_INLINE vector load_vector(const uint8_t *bytes) {
     return loaded;
 }
 
-NC_INLINE bool matches_mask(const nc_shape *shape, const uint8_t *frame, const uint8_t *tail) {
+NC_INLINE vector difference(const nc_pane *pane, const uint8_t *bytes) {
     vector any = {0, 0};
-#pragma GCC unroll 6
-    for (size_t at = 0; at < NC_SHAPE_BYTES; at += sizeof any) {
-        const uint8_t *bytes = at < NC_SHAPE_HEAD ? frame + at : tail + (at - NC_SHAPE_HEAD);
-        any |= (load_vector(bytes) & load_vector(shape->mask + at)) ^
-               load_vector(shape->expected + at);
-    }
-    return (any[0] | any[1]) == 0;
+#pragma GCC unroll 2
+    for (size_t at = 0; at < NC_PANE_BYTES; at += sizeof any)
+        any |= (load_vector(bytes + at) & load_vector(pane->mask + at)) ^
+               load_vector(pane->expected + at);
+    return any;
+}
+
+NC_INLINE bool is_zero(vector bits) {
+    return (bits[0] | bits[1]) == 0;
 }
 
 NC_INLINE size_t outline(const uint8_t *frame, size_t size) {
@@ -71,16 +71,17 @@ NC_INLINE size_t frame_size(const uint8_t *frame) {
 }
 
 NC_INLINE bool matches(const nc_shape *shape, const uint8_t *frame, size_t size) {
-    if (NC_LIKELY(size <= NC_SHAPE_BYTES))
-        return matches_mask(shape, frame, frame + NC_SHAPE_HEAD);
-    /* The mask proves the size, so the probes are inside the frame. */
-    if (!matches_mask(shape, frame, frame + size - NC_SHAPE_TAIL))
+    if (NC_UNLIKELY(!is_zero(difference(&shape->panes[0], frame) |
+                             difference(&shape->panes[1], frame + NC_PANE_BYTES))))
         return false;
+    /* The head proves the size, so the probes are inside the frame. */
+    if (NC_LIKELY(size <= NC_SHAPE_HEAD))
+        return true;
     const nc_probe *const end = (const void *)shape;
     uint64_t any = 0;
     for (const nc_probe *probe = end - shape->probe_count; probe < end; probe++)
         any |= (nc_load64(frame + probe->at) & probe->mask) ^ probe->expected;
-    return any == 0;
+    return any == 0 && is_zero(difference(&shape->panes[2], frame + nc_tail_at(size)));
 }
 
 NC_INLINE const nc_shape *shape_at(const uint8_t *store, size_t line) {
@@ -91,16 +92,18 @@ NC_INLINE const nc_shape *shape_at(const uint8_t *store, size_t line) {
 NC_INLINE const nc_shape *guess_again(nc_shapes *shapes, const nc_timeline *timeline,
                                       const uint8_t *frame, size_t size, size_t index) {
     uint16_t *bucket = shapes->buckets[index];
-    const uint16_t second = bucket[1];
-    const nc_shape *shape = shape_at(shapes->store, second);
-    if (!matches(shape, frame, size))
-        return nc_shape_of_stranger(shapes, timeline, (nc_bytes){frame, size}, index);
-    /* The commoner of the two drifts to the front, where it costs no wrong guess. */
-    if (++shapes->second_hits % PROMOTION_INTERVAL == 0) {
-        bucket[1] = bucket[0];
-        bucket[0] = second;
+    for (size_t way = 1; way < NC_BUCKET_WAYS && bucket[way]; way++) {
+        const uint16_t line = bucket[way];
+        if (!matches(shape_at(shapes->store, line), frame, size))
+            continue;
+        /* The commonest drifts to the front, where it costs no wrong guess. */
+        if (++shapes->late_hits % PROMOTION_INTERVAL == 0) {
+            bucket[way] = bucket[way - 1];
+            bucket[way - 1] = line;
+        }
+        return shape_at(shapes->store, line);
     }
-    return shape;
+    return nc_shape_of_stranger(shapes, timeline, (nc_bytes){frame, size}, index);
 }
 
 /* Fills in the frames and shapes of as many packets as are plain. */

@@ -16,7 +16,7 @@ enum {
 /* Learning costs about as much as this many matches save. Rationing it keeps a trace with no two
  * packets alike at the speed of the scanner. */
 enum { LEARNING_COST = 128, FIRST_CREDIT = 512 * LEARNING_COST, MOST_CREDIT = 2 * FIRST_CREDIT };
-enum { LEARNING_INTERVAL = 8 };
+enum { LEARNING_INTERVAL = 16 };
 
 /* A packet that is not plain is scanned again by the reader. So after one, this many strangers of
  * its bucket are left to the reader at once. */
@@ -35,7 +35,7 @@ nc_shapes *nc_shapes_new(nc_arena *arena, const normclock_options *options, bool
     shapes->sketches = (void *)(memory + (0 - (uintptr_t)memory) % NC_CACHE_LINE);
     memset(shapes->sketches, 0, NC_MAX_SKETCHES * sizeof(nc_shape));
     shapes->store = (uint8_t *)&shapes->sketches[NC_MAX_SKETCHES];
-    shapes->sketches[NC_MAX_SKETCHES] = (nc_shape){.expected = {1}};
+    shapes->sketches[NC_MAX_SKETCHES] = (nc_shape){.panes[0].expected = {1}};
     shapes->used = SHAPE_LINES;
     return shapes;
 }
@@ -77,7 +77,7 @@ static void probe(shape_draft *draft, size_t at, uint8_t bits) {
 }
 
 static void fix(shape_draft *draft, const uint8_t *from, const uint8_t *to, uint8_t bits) {
-    size_t tail = NC_MAX(draft->frame.size, NC_SHAPE_BYTES) - NC_SHAPE_TAIL;
+    size_t tail = nc_tail_at(draft->frame.size);
     for (; from < to; from++) {
         size_t at = (size_t)(from - draft->frame.data);
         if (at >= NC_SHAPE_HEAD && at < tail) {
@@ -85,8 +85,9 @@ static void fix(shape_draft *draft, const uint8_t *from, const uint8_t *to, uint
             continue;
         }
         at -= at < NC_SHAPE_HEAD ? 0 : tail - NC_SHAPE_HEAD;
-        draft->shape.mask[at] = bits;
-        draft->shape.expected[at] = *from & bits;
+        nc_pane *pane = &draft->shape.panes[at / NC_PANE_BYTES];
+        pane->mask[at % NC_PANE_BYTES] = bits;
+        pane->expected[at % NC_PANE_BYTES] = *from & bits;
     }
 }
 
@@ -162,7 +163,10 @@ NC_NOINLINE static const nc_shape *learn(nc_shapes *shapes, const nc_shape *sket
     size_t probe_bytes = draft.shape.probe_count * sizeof(nc_probe);
     size_t size = shapes->only_filters ? offsetof(nc_shape, is_bare_event) : sizeof(nc_shape);
     shapes->used += lines_of(probe_bytes);
-    bucket[bucket[0] != 0] = (uint16_t)shapes->used;
+    size_t way = 0;
+    while (way < NC_BUCKET_WAYS - 1 && bucket[way])
+        way++;
+    bucket[way] = (uint16_t)shapes->used;
     uint8_t *shape = shapes->store + (size_t)shapes->used * NC_CACHE_LINE;
     shapes->used += lines_of(size);
     memcpy(shape - probe_bytes, probes, probe_bytes);
@@ -182,7 +186,7 @@ const nc_shape *nc_shape_of_stranger(nc_shapes *shapes, const nc_timeline *timel
     }
     shapes->sketch_count++;
     /* Past the first few, a shape that is seen once is not worth its cost, or another's place. */
-    bool is_early = shapes->used < EARLY_LINES && bucket[1] == 0;
+    bool is_early = shapes->used < EARLY_LINES && bucket[NC_BUCKET_WAYS - 1] == 0;
     bool learns = shapes->credit >= LEARNING_COST && !is_store_full(shapes) &&
                   (is_early || ++shapes->misses % LEARNING_INTERVAL == 0);
     return learns ? learn(shapes, sketch, frame, bucket) : sketch;

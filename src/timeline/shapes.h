@@ -9,9 +9,13 @@
 #include "timeline/event_shape.h"
 #include "timeline/timeline.h"
 
-/* A shape's mask covers the head of a frame and its tail, which are all of it up to
- * NC_SHAPE_BYTES. Any fields that begin between the two are covered by probes. */
-enum { NC_SHAPE_HEAD = 64, NC_SHAPE_TAIL = 32, NC_SHAPE_BYTES = NC_SHAPE_HEAD + NC_SHAPE_TAIL };
+/* A shape has two panes for the head of a frame, and one for its tail. Any fields that begin between
+ * the two are covered by probes. */
+enum { NC_PANE_BYTES = 32, NC_SHAPE_HEAD = 2 * NC_PANE_BYTES };
+
+NC_INLINE size_t nc_tail_at(size_t frame_size) {
+    return NC_MAX(frame_size, NC_SHAPE_HEAD + NC_PANE_BYTES) - NC_PANE_BYTES;
+}
 
 /* The hot loops load and copy whole vectors, up to this far past a frame. */
 enum { NC_OVERREACH = 128 };
@@ -25,15 +29,19 @@ typedef struct {
     uint16_t traits;
 } nc_context;
 
-/* One masked comparison of a word. A shape's probes come just before it in memory. */
+/* One masked comparison of a vector. */
+typedef struct {
+    uint8_t mask[NC_PANE_BYTES], expected[NC_PANE_BYTES];
+} nc_pane;
+
+/* The same of a word. A shape's probes come just before it in memory. */
 typedef struct {
     uint64_t mask, expected;
     size_t at;
 } nc_probe;
 
 typedef struct {
-    _Alignas(NC_CACHE_LINE) uint8_t mask[NC_SHAPE_BYTES];
-    uint8_t expected[NC_SHAPE_BYTES];
+    _Alignas(NC_CACHE_LINE) nc_pane panes[3];
 
     /* All that the filter needs is in one cache line. */
     nc_slot timestamp, sequence;
@@ -42,7 +50,7 @@ typedef struct {
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     /* What is kept: `lead` ends at a label before the timestamp, `rest` follows one after it. */
     nc_stretch lead, before, after, rest;
-    bool is_short; /* It keeps only a word `before`, and NC_SHAPE_BYTES `after`, or less. */
+    bool is_short; /* It keeps only a word `before`, and NC_SHAPE_HEAD `after`, or less. */
     uint8_t probe_count;
 
     /* The plain filter does not keep the rest. */
@@ -76,7 +84,7 @@ typedef struct {
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
 
-enum { NC_SHAPE_BUCKETS = 16384, NC_MAX_SKETCHES = 64 };
+enum { NC_SHAPE_BUCKETS = 8192, NC_BUCKET_WAYS = 4, NC_MAX_SKETCHES = 64 };
 
 typedef struct nc_shapes nc_shapes;
 
@@ -89,12 +97,12 @@ struct nc_shapes {
     uint8_t *store;  /* Learned shapes, one after another. The first matches nothing. */
     uint32_t used;   /* In cache lines. */
     uint32_t credit; /* Learning costs credit, which matches earn. */
-    uint32_t misses, second_hits;
+    uint32_t misses, late_hits;
     size_t reach; /* How many packets the next run may have. */
     bool describes_events, only_filters, minds_phase;
     nc_shape *sketches; /* Of this run's packets that matched no shape. */
     uint32_t sketch_count;
-    uint16_t buckets[NC_SHAPE_BUCKETS][2]; /* Where shapes are in the store, in cache lines. */
+    uint16_t buckets[NC_SHAPE_BUCKETS][NC_BUCKET_WAYS]; /* Where shapes are in the store, in cache lines. */
     uint8_t refusals[NC_SHAPE_BUCKETS];
 };
 

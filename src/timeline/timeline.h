@@ -43,6 +43,13 @@ typedef struct {
     bool lacks_primary;   /* That is well formed, and has no field for the trace clock. */
 } nc_entry;
 
+/* Zeroes all but its frame, in pieces: for the whole, gcc picks an instruction that takes 10 ns. */
+NC_INLINE void nc_clear_entry(nc_entry *entry) {
+#pragma GCC unroll 8
+    for (size_t at = offsetof(nc_entry, sequence); at < sizeof *entry; at += NC_CACHE_LINE)
+        memset((uint8_t *)entry + at, 0, NC_MIN(sizeof *entry - at, NC_CACHE_LINE));
+}
+
 nc_timeline *nc_timeline_new(nc_arena *arena, const normclock_options *options,
                              const nc_place_node *places);
 
