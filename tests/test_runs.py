@@ -139,6 +139,12 @@ class Records(Stretches):
             with self.subTest(shift=shift):
                 self.check([(rails(0), rails(moved))] * 3, f"--shift={shift}")
 
+    def test_a_list_of_deltas_in_two_parts_is_summed_as_one(self):
+        def bundle(first, last):
+            return f"1{{1:0 4{{1:[{first} {'300 ' * 20}] 2:[1] 1:[{last} 9]}}}} 10:2"
+
+        self.check([(bundle(5, -6005), bundle(105, -6105).replace(" 9]", " 109]"))], "--shift=100")
+
     def test_an_odd_field_among_events_is_not_taken_for_one(self):
         def bundle(time):
             events = f"2{{1:{time} 2:7 3{{2:5}}}} " * 9

@@ -89,7 +89,8 @@ nc_conversion nc_clocks_follow_path(nc_clocks *clocks, uint32_t clock, int64_t n
         if (!nc_subtract(nc_series_reading(series, row, at->to_column), from, &step) ||
             !nc_add(*time, step, time))
             return NC_OVERFLOWED;
-        series->shared |= at != source;
+        series->was_shared |= at != source;
+        series->shared |= at != source && row + 1 == stretch.end;
         /* A restart that lies ahead takes effect with no snapshot being added. */
         cacheable &= stretch.end == nc_series_rows(series);
     }

@@ -42,8 +42,9 @@ typedef struct {
     uint32_t row_count, last_used;
     uint32_t nearest; /* The member that was last offered to the others as a way to the target. */
     uint8_t nearest_distance;
-    bool assumed; /* No snapshot says so: any real series is preferred. */
-    bool shared;  /* The cached path of a clock outside it uses it. */
+    bool assumed;    /* No snapshot says so: any real series is preferred. */
+    bool shared;     /* The cached path of a clock outside it uses its last row. */
+    bool was_shared; /* Such a path may use any of its rows. */
 } nc_series;
 
 typedef struct {
@@ -58,6 +59,7 @@ typedef struct {
     nc_map series_by_members;
     NC_ARRAY(uint32_t) queue;
     uint32_t target;
+    uint32_t last_series; /* Of the last snapshot, or NC_NONE. */
     uint32_t epoch, gap, mark;
     bool routes_stale;
     uint64_t snapshots, snapshot_limit;

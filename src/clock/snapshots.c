@@ -18,6 +18,7 @@ void nc_clocks_init(nc_clocks *clocks, nc_arena *arena, uint64_t snapshot_limit,
                     nc_clock_key target) {
     *clocks = (nc_clocks){.arena = arena,
                           .target = NC_NONE,
+                          .last_series = NC_NONE,
                           .snapshot_limit = snapshot_limit,
                           .work_allowed = FREE_STEPS};
     nc_clocks_set_target(clocks, target);
@@ -106,6 +107,9 @@ static uint32_t new_series(nc_clocks *clocks, const row *added) {
 }
 
 static uint32_t series_of(nc_clocks *clocks, const row *added) {
+    if (clocks->last_series != NC_NONE &&
+        has_members(clocks, &clocks->series.at[clocks->last_series], added))
+        return clocks->last_series;
     nc_bytes members = {(const uint8_t *)added->clock, added->count * sizeof *added->clock};
     uint64_t hash = nc_hash_bytes(clocks->arena->hash_seed, members);
     for (uint32_t attempt = 0;; attempt++) {
@@ -134,6 +138,7 @@ static nc_addition handle_steps_back(nc_clocks *clocks, nc_series *series, const
     if (trace_clock_stepped || (stepped && is_private)) {
         *NC_PUSH(clocks->arena, series->restarts) =
             (nc_restart){nc_series_rows(series), clocks->position};
+        series->shared = series->was_shared;
         return (nc_addition){NC_SNAPSHOT_RESTARTED, 0};
     }
     for (size_t column = 0; stepped && column < added->count; column++) {
@@ -157,7 +162,7 @@ static void append(nc_clocks *clocks, uint32_t index, const row *added) {
     series->row_count++;
     clocks->work_allowed += (uint64_t)STEPS_PER_READING * series->width;
 
-    /* Only paths through this series have changed. Usually they are its own clocks' alone. */
+    /* Only paths through its last row have changed. Usually they are its own clocks' alone. */
     for (size_t column = 0; column < added->count; column++) {
         nc_clock *clock = &clocks->clocks.at[added->clock[column]];
         if (clock->link == index && added->clock[column] != clocks->target)
@@ -170,6 +175,17 @@ static void append(nc_clocks *clocks, uint32_t index, const row *added) {
         nc_routes_add_series(clocks, index);
 }
 
+/* A snapshot is likely to list the clocks that the last one did. */
+static uint32_t clock_in_column(nc_clocks *clocks, size_t column, nc_clock_key key) {
+    if (clocks->last_series != NC_NONE && column < clocks->series.at[clocks->last_series].width) {
+        uint32_t clock =
+            nc_series_member(clocks, &clocks->series.at[clocks->last_series], (uint32_t)column);
+        if (memcmp(&clocks->clocks.at[clock].key, &key, sizeof key) == 0)
+            return clock;
+    }
+    return intern_clock(clocks, key);
+}
+
 nc_addition nc_clocks_add(nc_clocks *clocks, const nc_reading *readings, size_t count,
                           uint32_t trace_clock) {
     if (++clocks->snapshots > clocks->snapshot_limit)
@@ -178,7 +194,7 @@ nc_addition nc_clocks_add(nc_clocks *clocks, const nc_reading *readings, size_t 
     added.count = count;
     clocks->mark++;
     for (size_t i = 0; i < count; i++) {
-        added.clock[i] = intern_clock(clocks, readings[i].clock);
+        added.clock[i] = clock_in_column(clocks, i, readings[i].clock);
         nc_verdict verdict = judge(clocks, &readings[i], added.clock[i], trace_clock);
         if (verdict == NC_SNAPSHOT_ADDED &&
             (readings[i].unit < 0 ||
@@ -199,7 +215,7 @@ nc_addition nc_clocks_add(nc_clocks *clocks, const nc_reading *readings, size_t 
         clock->cached.total = added.ns[i] & clock->cached.keep;
         clock->gap = clocks->gap;
     }
-    uint32_t index = series_of(clocks, &added);
+    uint32_t index = clocks->last_series = series_of(clocks, &added);
     if (clocks->series.at[index].rows.count > 0)
         addition = handle_steps_back(clocks, &clocks->series.at[index], &added, trace_clock);
     append(clocks, index, &added);

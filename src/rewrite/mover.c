@@ -213,11 +213,20 @@ static fate move_value(nc_mover *mover, const nc_place *place, siblings *others,
     return result;
 }
 
+static bool is_last_of_its_number(const nc_field *field, nc_bytes message) {
+    const nc_bytes rest = nc_between(field->end, nc_end(message));
+    NC_EACH_FIELD (later, rest)
+        if (later.number == field->number)
+            return false;
+    return true;
+}
+
 static void move_packed(nc_mover *mover, const nc_place *place, siblings *others,
                         const nc_field *field) {
     nc_bytes packed = nc_contents(field);
     nc_nest nest = nc_reopen(mover->out, field);
     const uint8_t *copied = packed.data, *start = copied;
+    const bool is_last = is_last_of_its_number(field, others->message);
     for (uint64_t read; nc_take_varint(&packed, &read); start = packed.data) {
         int64_t value = (int64_t)read;
         if (move_value(mover, place, others, &value) == MOVES && value != (int64_t)read) {
@@ -226,7 +235,8 @@ static void move_packed(nc_mover *mover, const nc_place *place, siblings *others
             copied = packed.data;
         }
         if (place->kind == NC_PLACE_DELTAS)
-            nc_skip_steady_deltas(mover, place, &packed, &others->sum_in, &others->sum_out);
+            nc_skip_steady_deltas(mover, place, &packed, is_last, &others->sum_in,
+                                  &others->sum_out);
     }
     mover->has_met_damage |= packed.size > 0;
     nc_put(mover->out, nc_between(copied, field->end));
@@ -267,13 +277,7 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     siblings others = {.message = nc_contents(parent)};
     const uint8_t *copied = others.message.data, *parsed = copied;
     nc_nest nest = nc_reopen(out, parent);
-    const bool is_snapshot = node->field == TracePacket_clock_snapshot_tag &&
-                             node == nc_place_child(mover->stage->places, node->field);
-    if (is_snapshot && mover->only_restates && mover->entry->lacks_primary &&
-        !(mover->entry->frame.packet.has & NC_HAS_REPEATS))
-        parsed = nc_end(others.message); /* Nothing in it changes. */
-    const nc_bytes walked = nc_between(parsed, nc_end(others.message));
-    NC_EACH_FIELD (field, walked) {
+    NC_EACH_FIELD (field, nc_contents(parent)) {
         const nc_place_node *child = nc_place_child(node, field.number);
         parsed = field.end;
         if (!child || (child->child && (mover->only_restates || is_plain_annotation(mover, child))))
@@ -311,7 +315,8 @@ void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field 
     }
     mover->has_met_damage |= parsed != nc_end(others.message);
     nc_put(out, nc_between(copied, parsed));
-    if (is_snapshot && !others.has_primary)
+    if (node->field == TracePacket_clock_snapshot_tag && !others.has_primary &&
+        node == nc_place_child(mover->stage->places, node->field))
         nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, mover->output_clock);
     if (NC_UNLIKELY(parsed != nc_end(others.message)))
         nc_put(out, nc_between(parsed, nc_end(others.message)));

@@ -95,12 +95,36 @@ static nc_nest open_frame(nc_buffer *out, const nc_frame *frame, nc_stamp stamp)
     return nc_open(out, Trace_packet_tag, frame->packet.body.size);
 }
 
+/* A GPU's driver may write a snapshot every few packets, and all that changes in one is that it
+ * comes to name the output clock. False if this is not so simple. */
+static bool put_named_snapshot(const nc_stage *stage, const nc_entry *entry, nc_buffer *out) {
+    const nc_packet *packet = &entry->frame.packet;
+    const nc_bytes frame = entry->frame.bytes;
+    const uint32_t clock = nc_output_clock(stage->timeline);
+    const uint8_t growth = (uint8_t)(1 + nc_varint_size(clock));
+    if ((packet->has & ~(uint32_t)NC_HAS_SEQUENCE) != NC_HAS(NC_SNAPSHOT) || frame.size == 0 ||
+        (frame.data[0] | *packet->payload_start) >= 0x80 ||
+        !nc_grows_in_place(frame.data[1], growth) ||
+        !nc_grows_in_place(packet->payload_start[1], growth) ||
+        packet->body.size + growth > stage->options->limits.packet_bytes)
+        return false;
+    uint8_t *copy = out->at;
+    nc_put(out, nc_between(frame.data, nc_end(packet->payload)));
+    copy[1] += growth;
+    copy[packet->payload_start + 1 - frame.data] += growth;
+    nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, clock);
+    nc_put(out, nc_between(nc_end(packet->payload), nc_end(frame)));
+    return true;
+}
+
 void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned piece,
                       nc_buffer *out) {
     nc_timeline *timeline = rewriter->stage->timeline;
     const nc_packet *packet = &entry->frame.packet;
     bool moves = nc_moves_payloads(rewriter->stage, entry),
          bundle = nc_moves_bundle(timeline, entry);
+    if (entry->lacks_primary && !moves && put_named_snapshot(rewriter->stage, entry, out))
+        return;
     nc_mover mover = {rewriter->stage,
                       timeline,
                       entry,

@@ -56,21 +56,48 @@ NC_INLINE bool is_steady(nc_mover *mover, const nc_place *place, int64_t value) 
     return covers(mover->steady, value);
 }
 
-void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *packed, int64_t *sum,
-                           int64_t *moved_sum) {
+/* Deltas take from one to four bytes at random, so their width decides no branch. */
+NC_INLINE const uint8_t *read_delta(const uint8_t *at, const uint8_t *end, uint64_t *delta) {
+    const uint32_t word = end - at >= WORD ? (uint32_t)nc_load64(at) : UINT32_MAX;
+    const uint32_t stops = ~word & 0x80808080;
+    if (NC_UNLIKELY(!stops))
+        return nc_read_varint(at, end, delta);
+    uint32_t bits = word & (stops ^ (stops - 1));
+    bits = (bits & 0x007f007f) | (bits & 0x7f007f00) >> 1;
+    *delta = (bits & 0x3fff) | (bits & 0x3fff0000) >> 2;
+    return at + __builtin_ctz(stops) / 8 + 1;
+}
+
+/* Whether the deltas are whole, and surely add up to less than `room`. Unless four bytes in a row
+ * continue a varint, at some multiple of four, none takes more than seven. */
+static bool are_bounded(nc_bytes deltas, uint64_t room) {
+    const uint32_t all = 0x80808080;
+    if (deltas.size == 0 || nc_end(deltas)[-1] >= 0x80 || deltas.size / 4 + 1 >= room >> 7 * 7)
+        return false;
+    for (size_t at = 0; at + sizeof all <= deltas.size; at += sizeof all) {
+        uint32_t four;
+        memcpy(&four, deltas.data + at, sizeof four);
+        if ((four & all) == all)
+            return false;
+    }
+    return true;
+}
+
+void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *packed, bool is_last,
+                           int64_t *sum, int64_t *moved_sum) {
     if (!is_steady(mover, place, *sum))
         return;
-    const nc_steady *steady = mover->steady;
     const uint8_t *at = packed->data, *const end = nc_end(*packed), *next;
-    int64_t time = *sum;
-    for (uint64_t delta; (next = nc_read_varint(at, end, &delta)); at = next) {
-        if (NC_UNLIKELY(!covers(steady, nc_add_wrapping(time, (int64_t)delta))))
-            break;
-        time = nc_add_wrapping(time, (int64_t)delta);
-    }
+    const uint64_t width = mover->steady->width, low = (uint64_t)mover->steady->low;
+    uint64_t above_low = (uint64_t)*sum - low;
+    if (is_last && are_bounded(*packed, width - above_low))
+        at = end;
+    for (uint64_t delta; (next = read_delta(at, end, &delta)) && above_low + delta < width;
+         at = next)
+        above_low += delta;
     *packed = nc_between(at, end);
-    *sum = time;
-    *moved_sum = time + steady->offset;
+    *sum = (int64_t)(low + above_low);
+    *moved_sum = nc_add_wrapping(*sum, mover->steady->offset);
 }
 
 static bool is_simple_time(const nc_place *place) {
@@ -178,9 +205,9 @@ NC_NOINLINE static size_t find_records(const nc_record_layout *layout, const nc_
     const size_t time_at = layout->time_at, next_at = time_at + layout->time_width + 1;
     const uint8_t *start = *at, tag = *start;
     record *each = found;
-    for (; each < found + BATCH && start < end && *start == tag; each++) {
+    for (last = NC_MIN(last, end); each < found + BATCH && start < last && *start == tag; each++) {
         uint64_t size;
-        const uint8_t *body = nc_read_length(start + 1, end, &size);
+        const uint8_t *body = nc_read_length(start + 1, start + 1 + NC_VARINT_MAX, &size);
         if (NC_UNLIKELY(!body || body > last || size > (uint64_t)(end - body)))
             break;
         const uint64_t stops = ~nc_load64(body + next_at) & NC_CONTINUATION_BITS;

@@ -43,14 +43,16 @@ static uint32_t add_sequence(nc_timeline *timeline, uint32_t id, uint32_t machin
     uint32_t index = timeline->sequences.count, rule = nc_map_find(&timeline->assumptions, id, 0);
     if (index == timeline->options->limits.sequences)
         nc_fail_limit(timeline->faults, index, "sequences");
-    *NC_ENTRY(timeline->arena, timeline->sequences, id, machine) = (nc_sequence){
+    *NC_PUSH(timeline->arena, timeline->sequences) = (nc_sequence){
         .id = id,
         .machine = machine,
         .unlabelled_clock = NC_NONE,
         .assumed_clock = rule == NC_NONE ? timeline->assumed_for_all
                                          : timeline->options->assumptions[rule].clock};
     if (machine == NC_HOST && id / IDS_PER_SEQUENCE < index + DENSE_IDS)
-        *NC_SLOT(timeline->arena, timeline->host_sequences, id) = index + 1;
+        *NC_SLOT(timeline->arena, timeline->dense_sequences, id) = index + 1;
+    else
+        nc_map_put(timeline->arena, &timeline->other_sequences, id, machine, index);
     return index;
 }
 

@@ -16,7 +16,7 @@ static bool will_have_state(nc_timeline *timeline, const nc_packet *packet, uint
     uint32_t known = timeline->future_states.count;
     bool *has_state = NC_ENTRY(timeline->arena, timeline->future_states, packet->sequence, machine);
     if (timeline->future_states.count > known) {
-        uint32_t index = nc_map_find(&timeline->sequences.keys, packet->sequence, machine);
+        uint32_t index = nc_find_sequence(timeline, packet->sequence, machine);
         *has_state = index != NC_NONE && timeline->sequences.at[index].is_valid;
     }
     if (packet->has & NC_HAS_SEQUENCE && packet->has & (NC_HAS_CLEAR | NC_HAS_LOSS))

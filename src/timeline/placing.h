@@ -98,8 +98,18 @@ NC_INLINE nc_plain *place_alike(const nc_shapes *shapes, nc_timeline *timeline, 
     return plain;
 }
 
+enum { CACHED_SEQUENCES = 4096 };
+
+NC_INLINE void prefetch_key(const nc_map *map, const nc_plain *plain) {
+    uint32_t home = nc_map_home(map, sequence_id_of(plain), plain->shape->context.machine);
+    __builtin_prefetch(&map->slots[home & map->mask]);
+}
+
 /* Among many sequences, a change of sequence waits for memory. This overlaps those waits. */
 NC_INLINE void prefetch_sequences(nc_timeline *timeline, nc_plain *first, const nc_plain *end) {
+    if (timeline->other_sequences.count > CACHED_SEQUENCES)
+        for (const nc_plain *plain = first; plain < end; plain++)
+            prefetch_key(&timeline->other_sequences, plain);
     for (nc_plain *plain = first; plain < end; plain++) {
         uint32_t index =
             nc_find_sequence(timeline, sequence_id_of(plain), plain->shape->context.machine);
@@ -117,7 +127,6 @@ NC_INLINE void prefetch_sequences(nc_timeline *timeline, nc_plain *first, const 
 /* Returns the first packet that must take the slow way. */
 NC_NOINLINE static nc_plain *place(const nc_shapes *shapes, nc_timeline *timeline, nc_plain *plain,
                                    const nc_plain *end) {
-    enum { CACHED_SEQUENCES = 4096 };
     const int64_t shift = timeline->options->shift_ns;
     if (NC_UNLIKELY(timeline->sequences.count > CACHED_SEQUENCES) && end - plain > 1 &&
         sequence_id_of(plain) != sequence_id_of(end - 1))

@@ -9,8 +9,8 @@
 #include "timeline/event_shape.h"
 #include "timeline/timeline.h"
 
-/* A shape has two panes for the head of a frame, and one for its tail. Any fields that begin between
- * the two are covered by probes. */
+/* A shape has two panes for the head of a frame, and one for its tail. Any fields that begin
+ * between the two are covered by probes. */
 enum { NC_PANE_BYTES = 32, NC_SHAPE_HEAD = 2 * NC_PANE_BYTES };
 
 NC_INLINE size_t nc_tail_at(size_t frame_size) {
@@ -102,7 +102,8 @@ struct nc_shapes {
     bool describes_events, only_filters, minds_phase;
     nc_shape *sketches; /* Of this run's packets that matched no shape. */
     uint32_t sketch_count;
-    uint16_t buckets[NC_SHAPE_BUCKETS][NC_BUCKET_WAYS]; /* Where shapes are in the store, in cache lines. */
+    uint16_t buckets[NC_SHAPE_BUCKETS]
+                    [NC_BUCKET_WAYS]; /* Where shapes are in the store, in cache lines. */
     uint8_t refusals[NC_SHAPE_BUCKETS];
 };
 

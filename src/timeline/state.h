@@ -46,8 +46,9 @@ typedef struct {
     const normclock_options *options;
     const nc_place_node *places;
 
-    NC_TABLE(nc_sequence) sequences;
-    nc_indexes host_sequences; /* By id, plus one, as far as the host's ids are dense. */
+    NC_ARRAY(nc_sequence) sequences;
+    nc_indexes dense_sequences; /* Their indexes plus one, by id, as far as the host's are dense. */
+    nc_map other_sequences;
     NC_TABLE(nc_machine) machines;
     nc_map assumptions;
     uint32_t assumed_for_all;

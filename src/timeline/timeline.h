@@ -118,10 +118,10 @@ NC_INLINE nc_clock_key nc_clock_of_sequence(const nc_timeline *timeline, uint32_
 
 /* Its index, or NC_NONE. The tracing service numbers sequences from 1, so most need no hash. */
 NC_INLINE uint32_t nc_find_sequence(const nc_timeline *timeline, uint32_t id, uint32_t machine) {
-    const nc_indexes *known = &timeline->host_sequences;
+    const nc_indexes *known = &timeline->dense_sequences;
     return NC_LIKELY(machine == NC_HOST && id < known->count && known->at[id])
                ? known->at[id] - 1
-               : nc_map_find(&timeline->sequences.keys, id, machine);
+               : nc_map_find(&timeline->other_sequences, id, machine);
 }
 
 NC_INLINE uint32_t nc_id_of_sequence(const nc_timeline *timeline, uint32_t sequence) {
