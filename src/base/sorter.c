@@ -52,7 +52,7 @@ static bool gather(const nc_sorter *sorter, nc_run_reader *reader, nc_sorter_cur
     const uint32_t count = sorter->entries.count;
     const uint64_t *entries = sorter->in_order;
     const size_t most = NC_MIN(sorter->used, NC_SPILL_BLOCK);
-    uint32_t next = (uint32_t)reader->loaded;
+    uint32_t next = reader->loaded;
     if (next == count)
         return false;
     const size_t first_size = nc_size_of_record(record_of(sorter, entries[next]));
@@ -81,16 +81,15 @@ static bool load_record(nc_sorter *sorter, nc_sorter_cursor *cursor, uint32_t in
         const nc_sorted_run *run = &sorter->runs.at[sorter->first_run + index];
         nc_run_reader *reader = &sorter->readers.at[index];
         size_t left = (size_t)(cursor->end - cursor->at);
-        size_t size = (size_t)NC_MIN(run->size - reader->loaded, NC_SPILL_BLOCK);
-        if (size == 0)
+        if (reader->loaded == run->blocks.count)
             return false;
+        const nc_spilled block = run->blocks.at[reader->loaded++];
+        const size_t size = block.size;
         if (left > 0 && cursor->at != reader->memory.at)
             memmove(reader->memory.at, cursor->at, left);
         reader->memory.count = (uint32_t)left;
         NC_ROOM(sorter->arena, reader->memory, left + size + NC_RECORD_SLACK);
-        nc_spill_get(sorter->spill, run->blocks.at[reader->loaded / NC_SPILL_BLOCK],
-                     reader->memory.at + left, size);
-        reader->loaded += size;
+        nc_spill_get(sorter->spill, block.number, reader->memory.at + left, size);
         cursor->at = reader->memory.at;
         cursor->end = cursor->at + left + size;
     }
@@ -140,12 +139,12 @@ NC_INLINE int64_t bound_of(const nc_sorter *sorter, uint32_t index) {
     int64_t bound = INT64_MAX;
     for (uint32_t match = (sorter->cursors.count + index) / 2; match > 0; match /= 2) {
         nc_merge_entry rival = sorter->losers.at[match];
-        bound = NC_MIN(bound, rival.key - (rival.cursor < index));
+        bound = NC_MIN(bound, rival.key + (rival.cursor > index && rival.key < INT64_MAX));
     }
     return bound;
 }
 
-NC_INLINE void make_current(nc_sorter *sorter, uint32_t index) {
+NC_INLINE void make_current(nc_sorter *sorter, uint32_t index, bool may_go_on) {
     sorter->current_index = index;
     if (NC_UNLIKELY(index == NC_NONE)) {
         sorter->current = (nc_sorter_cursor){0};
@@ -153,12 +152,13 @@ NC_INLINE void make_current(nc_sorter *sorter, uint32_t index) {
     }
     sorter->current.at = sorter->cursors.at[index].at;
     sorter->current.end = sorter->cursors.at[index].end;
-    sorter->bound = bound_of(sorter, index);
+    sorter->bound = may_go_on ? bound_of(sorter, index) : INT64_MIN;
 }
 
 static void begin_merge(nc_sorter *sorter) {
     NC_ROOM(sorter->arena, sorter->losers, sorter->cursors.count);
-    make_current(sorter, sorter->cursors.count ? (uint32_t)play_from(sorter, 1).cursor : NC_NONE);
+    make_current(sorter, sorter->cursors.count ? (uint32_t)play_from(sorter, 1).cursor : NC_NONE,
+                 true);
 }
 
 const void *nc_sorter_next_cursor(nc_sorter *sorter) {
@@ -166,15 +166,17 @@ const void *nc_sorter_next_cursor(nc_sorter *sorter) {
     const uint32_t index = sorter->current_index;
     if (NC_UNLIKELY(index == NC_NONE))
         return NULL;
+    const bool has_gone_on = current->at != sorter->after_first;
     nc_merge_entry winner = entry_of(sorter, current, index);
     for (uint32_t match = (sorter->cursors.count + index) / 2; match > 0; match /= 2)
         winner = play_match(&sorter->losers.at[match], winner);
     sorter->cursors.at[index].at = current->at;
     sorter->cursors.at[index].end = current->end;
-    make_current(sorter, (uint32_t)winner.cursor);
+    /* A bound costs as much as the matches, so it is not sought while turns are of one record. */
+    make_current(sorter, (uint32_t)winner.cursor, (uint32_t)winner.cursor == index || has_gone_on);
     const uint8_t *record = current->at;
     if (NC_LIKELY(record))
-        current->at += nc_size_of_record(record);
+        sorter->after_first = current->at += nc_size_of_record(record);
     return record;
 }
 
@@ -219,44 +221,34 @@ void nc_sorter_rewind(nc_sorter *sorter) {
     begin_merge(sorter);
 }
 
-static void write_block(nc_sorter *sorter, nc_sorted_run *run) {
-    uint32_t block = nc_spill_put(sorter->spill, nc_blob_bytes(&sorter->block));
-    *NC_PUSH(sorter->arena, run->blocks) = block;
-    run->size += sorter->block.count;
-    sorter->block.count = 0;
-}
-
 static void write_bytes(nc_sorter *sorter, nc_sorted_run *run, nc_bytes bytes) {
-    while (bytes.size > 0) {
-        size_t part = NC_MIN(bytes.size, NC_SPILL_BLOCK - sorter->block.count);
-        memcpy(sorter->block.at + sorter->block.count, bytes.data, part);
-        sorter->block.count += (uint32_t)part;
-        bytes = nc_after(bytes, part);
-        if (sorter->block.count == NC_SPILL_BLOCK)
-            write_block(sorter, run);
+    for (size_t size; (size = NC_MIN(bytes.size, NC_SPILL_BLOCK)) > 0;
+         bytes = nc_after(bytes, size)) {
+        uint32_t number = nc_spill_put(sorter->spill, (nc_bytes){bytes.data, size});
+        *NC_PUSH(sorter->arena, run->blocks) = (nc_spilled){number, (uint32_t)size};
     }
 }
 
-NC_INLINE void write_record(nc_sorter *sorter, nc_sorted_run *run, const uint8_t *record) {
-    nc_blob *block = &sorter->block;
-    const size_t size = nc_size_of_record(record), count = block->count;
-    if (NC_LIKELY(count + size + NC_RECORD_SLACK < NC_SPILL_BLOCK)) {
-        copy_record(block->at + count, record, size);
-        block->count = (uint32_t)(count + size);
-    } else {
-        write_bytes(sorter, run, (nc_bytes){record, size});
+static void write_merged(nc_sorter *sorter, nc_sorted_run *run) {
+    const size_t most = NC_SPILL_BLOCK - NC_RECORD_SLACK;
+    uint8_t *const block = nc_block_take(sorter->arena, NC_SPILL_BLOCK), *to = block;
+    for (const uint8_t *record; (record = nc_sorter_next(sorter));) {
+        const size_t size = nc_size_of_record(record);
+        if ((size_t)(to - block) + size > most) {
+            write_bytes(sorter, run, nc_between(block, to));
+            to = block;
+        }
+        if (size > most)
+            write_bytes(sorter, run, (nc_bytes){record, size});
+        else
+            to = copy_record(to, record, size);
     }
-}
-
-static void add_run(nc_sorter *sorter, nc_sorted_run *run) {
-    if (sorter->block.count > 0)
-        write_block(sorter, run);
-    *NC_PUSH(sorter->arena, sorter->runs) = *run;
+    write_bytes(sorter, run, nc_between(block, to));
+    nc_block_give(sorter->arena, block, NC_SPILL_BLOCK);
 }
 
 static void spill_buffer(nc_sorter *sorter) {
     nc_sorted_run run = {0};
-    NC_ROOM(sorter->arena, sorter->block, NC_SPILL_BLOCK);
     sort_buffer(sorter);
     if (sorter->in_order) {
         nc_run_reader *reader = NC_SLOT(sorter->arena, sorter->readers, 0);
@@ -266,7 +258,7 @@ static void spill_buffer(nc_sorter *sorter) {
     } else {
         write_bytes(sorter, &run, (nc_bytes){sorter->buffer, sorter->used});
     }
-    add_run(sorter, &run);
+    *NC_PUSH(sorter->arena, sorter->runs) = run;
     empty_buffer(sorter);
 }
 
@@ -274,7 +266,7 @@ static void release_runs(nc_sorter *sorter, uint32_t first) {
     for (; sorter->runs.count > first; sorter->runs.count--) {
         nc_sorted_run *run = &sorter->runs.at[sorter->runs.count - 1];
         NC_EACH (block, run->blocks)
-            nc_spill_release(sorter->spill, *block);
+            nc_spill_release(sorter->spill, block->number);
         NC_FREE(sorter->arena, run->blocks);
     }
 }
@@ -291,10 +283,9 @@ static void keep_runs_few(nc_sorter *sorter) {
         nc_sorted_run merged = {.merges = merges + 1};
         add_run_cursors(sorter, first);
         begin_merge(sorter);
-        for (const uint8_t *record; (record = nc_sorter_next(sorter));)
-            write_record(sorter, &merged, record);
+        write_merged(sorter, &merged);
         release_runs(sorter, first);
-        add_run(sorter, &merged);
+        *NC_PUSH(sorter->arena, sorter->runs) = merged;
     }
 }
 

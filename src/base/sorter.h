@@ -7,8 +7,7 @@
 #include "base/spill.h"
 
 typedef struct {
-    NC_ARRAY(uint32_t) blocks;
-    uint64_t size;
+    NC_ARRAY(nc_spilled) blocks;
     unsigned merges; /* How often its records have been merged from other runs. */
 } nc_sorted_run;
 
@@ -19,7 +18,7 @@ typedef struct {
 
 typedef struct {
     nc_blob memory;  /* The run's current block, after what was left of the one before. */
-    uint64_t loaded; /* In bytes; of the buffer, in records. */
+    uint32_t loaded; /* In blocks; of the buffer, in records. */
 } nc_run_reader;
 
 typedef struct {
@@ -40,15 +39,14 @@ typedef struct {
     bool is_disordered;
     NC_ARRAY(nc_sorted_run) runs;
 
-    nc_blob block; /* The one being written. */
-
     NC_ARRAY(nc_sorter_cursor) cursors;
     NC_ARRAY(nc_run_reader) readers;
     NC_ARRAY(nc_merge_entry) losers; /* Of each match in a tournament of the cursors. */
     uint32_t first_run;              /* That of the first cursor. */
     nc_sorter_cursor current;
     uint32_t current_index;
-    int64_t bound; /* The current cursor's records come next while their keys are at most this. */
+    const uint8_t *after_first; /* Where it stood after the first record of its turn. */
+    int64_t bound; /* The current cursor's records come next while their keys are below this. */
 } nc_sorter;
 
 /* Its memory is a small part of the arena's size, and 8 MiB at most, until it merges. */
@@ -117,7 +115,7 @@ NC_INLINE const void *nc_sorter_next(nc_sorter *sorter) {
     const nc_record_head *head = (const void *)sorter->current.at;
     size_t left = (size_t)(sorter->current.end - sorter->current.at);
     if (NC_UNLIKELY(left < sizeof *head || nc_size_of_record(head) > left ||
-                    head->key > sorter->bound))
+                    head->key >= sorter->bound))
         return nc_sorter_next_cursor(sorter);
     sorter->current.at += nc_size_of_record(head);
     return head;

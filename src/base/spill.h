@@ -13,6 +13,10 @@ typedef struct {
     NC_ARRAY(nc_blob) in_arena;  /* By number, where there is no scratch space. */
 } nc_spill;
 
+typedef struct {
+    uint32_t number, size;
+} nc_spilled;
+
 /* What its arena needs when the blocks themselves are elsewhere. */
 #define NC_SPILL_INDEX_BYTES (16 * NC_MIB)
 

@@ -12,7 +12,7 @@ void nc_tape_init(nc_tape *tape, nc_arena *arena, nc_spill *spill, size_t block_
 
 static void spill_memory(nc_tape *tape) {
     uint32_t number = nc_spill_put(tape->spill, nc_blob_bytes(&tape->memory));
-    *NC_PUSH(tape->arena, tape->blocks) = (nc_tape_block){number, tape->memory.count};
+    *NC_PUSH(tape->arena, tape->blocks) = (nc_spilled){number, tape->memory.count};
     tape->memory.count = 0;
 }
 
@@ -42,7 +42,7 @@ void nc_tape_rewind(nc_tape *tape) {
 bool nc_tape_load(nc_tape *tape) {
     if (tape->next_block == tape->blocks.count)
         return false;
-    nc_tape_block block = tape->blocks.at[tape->next_block++];
+    nc_spilled block = tape->blocks.at[tape->next_block++];
     nc_spill_get(tape->spill, block.number, tape->memory.at, block.size);
     tape->at = tape->memory.at;
     tape->end = tape->at + block.size;

@@ -5,14 +5,10 @@
 #include "base/spill.h"
 
 typedef struct {
-    uint32_t number, size;
-} nc_tape_block;
-
-typedef struct {
     nc_arena *arena;
     nc_spill *spill;
     size_t block_size;
-    NC_ARRAY(nc_tape_block) blocks;
+    NC_ARRAY(nc_spilled) blocks;
     uint32_t next_block; /* To be read. */
     bool is_closed;
 

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t size;
     bool is_an_item; /* And not a part of its slice's begin or end. */
     nc_pieces pieces;
-    nc_flow_step step;
+    nc_flow_step step; /* Its origin is left off if no piece has anything to do with it. */
 } record;
 
 /* A flow, as one piece's reader has it. */
@@ -26,7 +26,9 @@ void nc_note_flows(nc_plan *plan, const nc_slice *slice, nc_pieces pieces) {
         record noted = {(int64_t)step->origin.order, 0,
                         serial != slice->begin.serial && serial != slice->end.serial, pieces,
                         *step};
-        nc_sorter_put(&plan->flows, &noted, sizeof noted, NC_NO_BYTES);
+        bool is_aside = pieces.last < pieces.first && !noted.is_an_item;
+        nc_sorter_put(&plan->flows, &noted, is_aside ? offsetof(record, step.origin) : sizeof noted,
+                      NC_NO_BYTES);
     }
 }
 
@@ -100,9 +102,10 @@ void nc_plan_flows(nc_plan *plan) {
     nc_sorter_init(&by_id, plan->arena, plan->flows.spill);
     nc_sorter_rewind(&plan->flows);
     for (const record *noted; (noted = nc_sorter_next(&plan->flows));) {
-        record again = *noted;
-        again.key = (int64_t)noted->step.mark.id;
-        nc_sorter_put(&by_id, &again, sizeof again, NC_NO_BYTES);
+        const int64_t id = (int64_t)noted->step.mark.id;
+        record *again = nc_sorter_add(&by_id, id, noted->size);
+        memcpy(again, noted, noted->size);
+        again->key = id;
     }
     nc_sorter_clear(&plan->flows);
 
@@ -115,8 +118,9 @@ void nc_plan_flows(nc_plan *plan) {
             first_step = number;
             holder = 0;
         }
-        plan_record(plan, noted, follow(&holder, noted->step.mark.role, number), first_step,
-                    readings);
+        link step = follow(&holder, noted->step.mark.role, number);
+        if (noted->size == nc_record_size(sizeof *noted))
+            plan_record(plan, noted, step, first_step, readings);
     }
     nc_sorter_clear(&by_id);
 }

@@ -43,8 +43,7 @@ static void carry_end(nc_plan *plan, nc_origin end, int piece) {
         nc_plan_edit(plan, end.serial, (unsigned)piece, (nc_edit){.kind = NC_END_ONLY});
 }
 
-static void plan_slice(void *context, const nc_slice *slice) {
-    nc_plan *plan = context;
+static NC_NOINLINE void plan_in_full(nc_plan *plan, const nc_slice *slice) {
     bool is_selected = nc_selects_slice(plan->query, &plan->model, slice);
     nc_pieces pieces =
         is_selected
@@ -62,6 +61,17 @@ static void plan_slice(void *context, const nc_slice *slice) {
         carry_begin(plan, slice, piece);
         carry_end(plan, slice->end, piece);
     }
+}
+
+/* Most slices are a thread's, depend on nothing, and cross no edge. */
+static void plan_slice(void *context, const nc_slice *slice) {
+    nc_plan *plan = context;
+    if (NC_UNLIKELY((slice->begin.flags | slice->end.flags) & ~NC_FROM_FTRACE ||
+                    slice->flows.count > 0 || plan->query->selection ||
+                    !plan->model.tracks.at[slice->track].is_threads_own ||
+                    nc_piece_at(plan->window, slice->begin.time) !=
+                        nc_piece_at(plan->window, nc_end_of_slice(slice))))
+        plan_in_full(plan, slice);
 }
 
 /* A counter is no more once its owner is gone. */

@@ -4,6 +4,8 @@
 #include "cut/cut.h"
 #include "payloads/descriptors.h"
 
+enum { BUNDLE_SPANS_BLOCK = 8192 };
+
 void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *time,
                      unsigned piece) {
     nc_entry edited;
@@ -73,6 +75,10 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
         write_leading_descriptor(self, entry);
     nc_load_exceptions(self, entry);
     self->picks.count = self->item_count = 0;
+    const nc_window *window = self->plan.window;
+    self->parser->taken = self->loaded.count > 0 || self->query->selection
+                              ? (nc_span){INT64_MIN, INT64_MAX}
+                              : (nc_span){window->bounds[0], window->bounds[window->pieces]};
     nc_parse_entry(self->parser, entry);
     self->loaded.count = 0;
     nc_log_state(self, entry);
@@ -127,16 +133,35 @@ NC_INLINE int fate_of(nc_writer *self, const nc_plain *plain, uint64_t ordinal) 
                                                                          : NEEDS_WRITING;
 }
 
+/* Goes on from an event that needs nothing done, through those like it. Returns the next's index.
+ */
+static size_t pass_row(nc_writer *self, const nc_run *run, size_t at, int fate) {
+    const nc_window *window = self->plan.window;
+    const int piece = nc_piece_at(window, run->packets[at].time);
+    if (fate == GOES_NOWHERE ? nc_is_piece(window, piece) : self->query->selection != NULL)
+        return at + 1;
+    const nc_span times = {piece < 0 ? INT64_MIN : window->bounds[piece],
+                           piece == (int)window->pieces ? INT64_MAX
+                                                        : window->bounds[piece + 1] - 1};
+    const size_t end = (size_t)NC_MIN(run->count, self->next_ordinal - run->first_ordinal);
+    const size_t next = nc_begin_row(self->parser, run, at, end, times);
+    if (fate == GOES_NOWHERE || nc_deltas_hold(self->parser, (unsigned)piece))
+        return next;
+    nc_take_back_row(self->parser);
+    return at + 1;
+}
+
 static void take_run(nc_consumer *consumer, const nc_run *run) {
     nc_writer *self = (nc_writer *)consumer;
     stretch same = {run->packets, GOES_NOWHERE};
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0, next; i < run->count; i = next) {
         const nc_plain *plain = &run->packets[i];
         int fate = fate_of(self, plain, run->first_ordinal + i);
-        if (NC_LIKELY(fate == same.piece))
-            continue;
-        write_stretch(self, same, plain);
-        same = (stretch){plain, NC_MAX(fate, GOES_NOWHERE)};
+        if (fate != same.piece) {
+            write_stretch(self, same, plain);
+            same = (stretch){plain, NC_MAX(fate, GOES_NOWHERE)};
+        }
+        next = fate >= GOES_NOWHERE ? pass_row(self, run, i, fate) : i + 1;
         if (fate >= GOES_NOWHERE)
             continue;
         nc_entry entry;
@@ -160,6 +185,7 @@ static void begin(nc_consumer *consumer) {
     nc_writer *self = (nc_writer *)consumer;
     nc_make_plan(&self->plan, self->query);
     nc_next_exception(self);
+    nc_tape_rewind(&self->bundle_spans);
     self->own_sequence = self->query->catalog->highest_sequence + 1;
     nc_rewriter_begin(&self->rewriter, self->stage);
     /* The plan may want an item that the selection does not, so this reading sees them all. */
@@ -182,6 +208,8 @@ nc_consumer *nc_cut_new(nc_query *query) {
     self->parser = &query->parser;
     nc_buffer_init(&self->plan.scratch, stage->buffers, nc_packet_room(stage->options));
     self->edit = &self->plan.scratch;
+    nc_tape_init(&self->bundle_spans, stage->lasting, stage->spill, BUNDLE_SPANS_BLOCK);
+    query->catalog->bundle_spans = &self->bundle_spans;
     query->survey_wants = NC_WANTS_EVENTS | NC_WANTS_FLOWS | NC_WANTS_SERIALS;
     return &self->consumer;
 }

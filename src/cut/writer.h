@@ -45,6 +45,7 @@ typedef struct {
     nc_stage *stage;
     nc_parser *parser;
     nc_plan plan;
+    nc_tape bundle_spans;
     nc_rewriter rewriter;
     nc_buffer *edit; /* For a packet before it is rewritten. */
 

@@ -1,8 +1,9 @@
 /* The numbers that events use in place of strings, tracks and sources. They hold for a whole job.
- * The catalog grows with names and tracks, and never with events. */
+ * Its memory grows with names and tracks, and never with events. */
 #pragma once
 
 #include "base/pool.h"
+#include "base/tape.h"
 
 #define NC_NO_ID INT64_MIN
 
@@ -54,6 +55,12 @@ typedef struct {
     int64_t tracing_started, all_cpus_started;
 } nc_ftrace_start;
 
+/* The times of a sound ftrace bundle's items. */
+typedef struct {
+    uint64_t ordinal;
+    nc_span span;
+} nc_bundle_span;
+
 /* A binary that profiles refer to. */
 typedef struct {
     uint32_t path, build_id;
@@ -71,6 +78,7 @@ typedef struct {
     uint32_t highest_sequence;
     NC_ARRAY(uint64_t) first_packets; /* By machine, the ordinal of the first that has a time. */
 
+    nc_tape *bundle_spans; /* What a survey leaves for a cut, as nc_bundle_span; else NULL. */
     NC_ARRAY(nc_ftrace_start) ftrace_starts; /* By machine. */
     int64_t latest_ftrace_start;             /* None of those times is later. */
 } nc_catalog;

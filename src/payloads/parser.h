@@ -130,6 +130,7 @@ struct nc_parser {
     nc_recording *events; /* May be NULL, if only `take` looks at them. */
     nc_item_taker *take;  /* May be NULL. */
     void *context;
+    nc_span taken; /* A writer has no use for ftrace outside this. */
 
     /* The packet at hand. `entry` is NULL for a track event that needs nothing else of it. */
     const nc_entry *entry;
@@ -203,6 +204,13 @@ bool nc_parse_bare_event(nc_parser *parser, const nc_plain *plain, uint64_t ordi
 /* The same in two steps, of which the first only adds to the totals. The second may be left out. */
 bool nc_begin_plain_event(nc_parser *parser, const nc_plain *plain, uint64_t ordinal);
 void nc_finish_plain_event(nc_parser *parser, const nc_plain *plain);
+
+/* Does the first step for the events after the one at `at`, while they are of its sequence and in
+ * this span. They count as one for nc_deltas_hold(). Returns the index after them. */
+size_t nc_begin_row(nc_parser *parser, const nc_run *run, size_t at, size_t end, nc_span times);
+
+/* Undoes that, but for the latest time. */
+void nc_take_back_row(nc_parser *parser);
 
 /* Gives such an event its entry after all, so that it can be written with changes. */
 void nc_set_entry(nc_parser *parser, const nc_entry *entry);

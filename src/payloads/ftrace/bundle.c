@@ -10,10 +10,10 @@ int64_t nc_look_up_offset(nc_bundle_reader *self, int64_t raw) {
     nc_clocks *clocks = nc_clocks_of(timeline, key);
     uint32_t clock = nc_clocks_find(clocks, key);
     int64_t time;
-    if (nc_clocks_convert(clocks, clock, raw, &time) != NC_CONVERTED || time < 0)
-        return NC_NO_TIME;
-    int64_t shifted = nc_shift(timeline, time);
-    if (time > 0 && shifted > 0) {
+    bool is_placed = nc_clocks_convert(clocks, clock, raw, &time) == NC_CONVERTED && time >= 0;
+    int64_t shifted = is_placed ? nc_shift(timeline, time) : -1;
+    self->has_unplaced |= shifted < 0;
+    if (shifted > 0 && time > 0) {
         self->low = (uint64_t)raw;
         self->width = NC_MIN(nc_steady_for(clocks, clock, raw), (uint64_t)(INT64_MAX - shifted));
         self->offset = (uint64_t)shifted - self->low;
@@ -128,6 +128,27 @@ static nc_bytes read_fields(nc_bundle_reader *self, nc_bytes payload) {
     return compact;
 }
 
+static void leave_span(const nc_bundle_reader *self) {
+    const nc_parser *parser = self->parser;
+    nc_bundle_span left = {parser->ordinal, self->span};
+    nc_span_merge(&left.span, self->aside);
+    if (!self->may_be_damaged && !self->has_unplaced && self->looks_for_damage)
+        memcpy(nc_tape_add(parser->catalog->bundle_spans, sizeof left), &left, sizeof left);
+}
+
+/* True if the survey found that none of the bundle's items will be taken. */
+static bool passes_over(nc_parser *parser) {
+    nc_tape *spans = parser->catalog->bundle_spans;
+    const nc_bundle_span *next;
+    while ((next = nc_tape_peek(spans)) && next->ordinal < parser->ordinal)
+        spans->at += sizeof *next;
+    if (!next || next->ordinal != parser->ordinal ||
+        (next->span.first <= parser->taken.last && next->span.last >= parser->taken.first))
+        return false;
+    parser->latest = NC_MAX(parser->latest, next->span.last);
+    return true;
+}
+
 void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
     const nc_bundle *bundle = &parser->entry->bundle;
     nc_bundle_reader self;
@@ -142,7 +163,7 @@ void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
     self.span = self.aside = NC_EMPTY_SPAN;
     self.low = self.width = self.offset = self.place = 0;
     self.looks_for_damage = (parser->take || parser->wants) && !bundle->is_malformed;
-    self.may_be_damaged = false;
+    self.may_be_damaged = self.has_unplaced = false;
     if (parser->events && parser->events->has_cast)
         nc_forget_cast(parser->events);
 
@@ -153,6 +174,9 @@ void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
         NC_EACH_FIELD (field, payload)
             if (nc_is_message(&field, FtraceBundle_generic_event_descriptors_tag))
                 nc_read_event_descriptor(parser, nc_contents(&field));
+    const bool writes = nc_wants(parser, NC_WANTS_TO_WRITE);
+    if (writes && !parser->is_needed_everywhere && passes_over(parser))
+        return;
 
     self.steady_from = NC_MAX(self.tracing_started, self.event.kernel->all_cpus_started);
 
@@ -162,9 +186,11 @@ void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
     if (NC_UNLIKELY(self.looks_for_damage && self.may_be_damaged))
         nc_inspect_bundle(parser->stage->timeline, parser->entry);
 
+    if (parser->catalog->bundle_spans && !writes)
+        leave_span(&self);
     if (parser->events)
         nc_report_ftrace_time(parser->events, NC_MAX(self.span.last, self.aside.last));
     nc_span_merge(&parser->events_span, self.span);
-    parser->latest = NC_MAX(parser->latest, self.span.last);
+    parser->latest = NC_MAX(parser->latest, NC_MAX(self.span.last, self.aside.last));
     self.ftrace->earliest = NC_MIN(self.ftrace->earliest, self.span.first);
 }

@@ -11,7 +11,7 @@ typedef struct {
     int64_t steady_from; /* From this time on, the start of tracing no longer matters. */
     nc_span span;        /* Of the events that count. */
     nc_span aside;       /* Of the others. */
-    bool looks_for_damage, may_be_damaged;
+    bool looks_for_damage, may_be_damaged, has_unplaced;
 
     /* Readings from `low` on, for `width`, are all placed by adding `offset`. */
     uint64_t low, width, offset;

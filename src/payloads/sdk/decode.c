@@ -177,12 +177,10 @@ void nc_add_flow_mark(nc_parser *parser, uint64_t id, uint64_t written, nc_flow_
     nc_add_to_tail(parser, NC_TAIL_FLOW, (nc_bytes){(const uint8_t *)&mark, sizeof mark});
 }
 
-/* The old field counts only if the new one is absent. */
-static void add_flow_ids(nc_parser *parser, nc_bytes event, uint64_t fields, uint32_t number,
-                         uint32_t old_number, nc_flow_role role) {
-    number = fields >> number & 1 ? number : old_number;
-    nc_values ids = nc_values_of(fields >> number & 1 ? event : NC_NO_BYTES, number);
-    for (uint64_t id; nc_next_value(&ids, &id);)
+/* The old field counts only if the new one is absent. Each is given from its first to its last. */
+static void add_flow_ids(nc_parser *parser, nc_values ids, nc_values old_ids, nc_flow_role role) {
+    ids = ids.rest.data ? ids : old_ids;
+    for (uint64_t id; ids.rest.data && nc_next_value(&ids, &id);)
         nc_add_flow_mark(parser, id, id, role);
 }
 
@@ -191,19 +189,23 @@ void nc_add_flow_marks(nc_parser *parser, nc_bytes event) {
                                          [NC_DIRECTION_OUT] = NC_FLOW_OUT,
                                          [NC_DIRECTION_BOTH] = NC_FLOW_STEP};
     nc_message legacy;
-    uint64_t fields = 0;
+    nc_values lists[] = {nc_values_of(NC_ABSENT, TrackEvent_flow_ids_tag),
+                         nc_values_of(NC_ABSENT, TrackEvent_flow_ids_old_tag),
+                         nc_values_of(NC_ABSENT, TrackEvent_terminating_flow_ids_tag),
+                         nc_values_of(NC_ABSENT, TrackEvent_terminating_flow_ids_old_tag)};
     legacy.numbers = 0;
     NC_EACH_FIELD (field, event) {
-        fields |= field.number < 64 ? UINT64_C(1) << field.number : 0;
         if (field.number == TrackEvent_legacy_event_tag)
             nc_decode(&legacy, nc_contents(&field));
+        for (size_t i = 0; field.number >= TrackEvent_flow_ids_old_tag && i < NC_COUNT(lists); i++)
+            if (field.number == lists[i].number)
+                lists[i].rest =
+                    nc_between(lists[i].rest.data ? lists[i].rest.data : field.start, field.end);
     }
     uint64_t direction = nc_number_of(&legacy, LegacyEvent_flow_direction_tag);
     uint64_t id = nc_number_of(&legacy, LegacyEvent_bind_id_tag);
     if (nc_has_number(&legacy, LegacyEvent_bind_id_tag) && direction && direction < NC_COUNT(roles))
         nc_add_flow_mark(parser, id, id, roles[direction]);
-    add_flow_ids(parser, event, fields, TrackEvent_flow_ids_tag, TrackEvent_flow_ids_old_tag,
-                 NC_FLOW_JOIN);
-    add_flow_ids(parser, event, fields, TrackEvent_terminating_flow_ids_tag,
-                 TrackEvent_terminating_flow_ids_old_tag, NC_FLOW_END);
+    add_flow_ids(parser, lists[0], lists[1], NC_FLOW_JOIN);
+    add_flow_ids(parser, lists[2], lists[3], NC_FLOW_END);
 }

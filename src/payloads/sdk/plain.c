@@ -107,6 +107,41 @@ void nc_finish_plain_event(nc_parser *parser, const nc_plain *plain) {
     finish_plain_event(parser, plain);
 }
 
+size_t nc_begin_row(nc_parser *parser, const nc_run *run, size_t at, size_t end, nc_span times) {
+    const uint32_t sequence = run->packets[at].sequence;
+    const nc_scope *scope = &parser->scopes.all.at[sequence];
+    uint64_t sums[NC_SHAPE_COUNTERS] = {0};
+    unsigned most_counters = 0;
+    int64_t latest = parser->latest;
+    while (++at < end) {
+        const nc_plain *plain = &run->packets[at];
+        const nc_event_shape *shape = &plain->shape->event;
+        if (plain->sequence != sequence || !shape->is_simple || plain->time < times.first ||
+            plain->time > times.last ||
+            !nc_is_straightforward(scope, shape, nc_uuid_of(scope, shape, plain->frame)))
+            break;
+        latest = NC_MAX(latest, plain->time);
+        most_counters = NC_MAX(most_counters, shape->counter_count);
+#pragma GCC unroll NC_SHAPE_COUNTERS
+        for (unsigned i = 0; i < NC_SHAPE_COUNTERS; i++)
+            if (i < shape->counter_count)
+                sums[i] += nc_slot_value(&shape->counters[i], plain->frame);
+    }
+    parser->latest = latest;
+    parser->delta_count = 0;
+    for (unsigned i = 0; i < most_counters; i++)
+        if (scope->default_totals[i] != NC_NONE)
+            nc_add_delta(parser, scope->default_totals[i], NULL, sums[i], false);
+    return at;
+}
+
+void nc_take_back_row(nc_parser *parser) {
+    while (parser->delta_count > 0) {
+        const nc_delta *delta = &parser->deltas[--parser->delta_count];
+        parser->scopes.totals.at[delta->total].sum = delta->before;
+    }
+}
+
 /* A counter with nothing but its track and its value, as its shape proves. */
 static bool parse_simple_counter(nc_parser *parser, const nc_plain *plain) {
     const nc_event_shape *shape = &plain->shape->event;
