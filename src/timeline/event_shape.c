@@ -100,7 +100,8 @@ static void classify_event(nc_event_shape *event, bool is_bare) {
 void nc_describe_event(nc_event_shape *event, const uint8_t *frame, nc_bytes bytes, bool is_bare) {
     event_draft draft = {event, frame, NULL};
     const uint8_t *parsed = bytes.data;
-    *event = (nc_event_shape){.is_simple = true};
+    static const nc_event_shape blank = {.is_simple = true}; /* Quicker to copy than to clear. */
+    *event = blank;
     NC_EACH_FIELD (field, bytes) {
         describe_field(&draft, &field);
         parsed = field.end;

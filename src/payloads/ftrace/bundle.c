@@ -162,8 +162,9 @@ void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
     self.tracing_started = self.event.kernel->tracing_started;
     self.span = self.aside = NC_EMPTY_SPAN;
     self.low = self.width = self.offset = self.place = 0;
-    self.looks_for_damage = (parser->take || parser->wants) && !bundle->is_malformed;
-    self.may_be_damaged = self.has_unplaced = false;
+    self.looks_for_damage = parser->take || parser->wants;
+    self.may_be_damaged = bundle->is_malformed;
+    self.has_unplaced = false;
     if (parser->events && parser->events->has_cast)
         nc_forget_cast(parser->events);
 
@@ -183,7 +184,7 @@ void nc_read_bundle(nc_parser *parser, nc_bytes payload) {
     nc_bytes compact = read_fields(&self, payload);
     if (compact.size > 0)
         nc_read_compact(&self, compact);
-    if (NC_UNLIKELY(self.looks_for_damage && self.may_be_damaged))
+    if (NC_UNLIKELY(self.looks_for_damage && self.may_be_damaged && !bundle->is_malformed))
         nc_inspect_bundle(parser->stage->timeline, parser->entry);
 
     if (parser->catalog->bundle_spans && !writes)
