@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 import os
 import random
 
@@ -60,6 +61,21 @@ class Packets(Stretches):
         form = "8:{time} 13:2 {event} 10:2"
         self.check_forms(form, form + " 58:0", says="400 packets")
         self.check_forms("58:3 " + form, "58:3 " + form, says="400 packets")
+
+    def test_the_other_modes_count_lost_packets_and_show_the_rest(self):
+        lost = ["8:5 13:2 11{9:3 23:<61>} 10:2"] * 300 + ["8:5 13:2 52{} 10:3"] * 50
+        kept = [f"8:{time} 11{{9:3 11:1 23:<62>}} 10:4" for time in (2000, 2001)]
+        lines = [SNAPSHOT, "60{1:1} 10:4", *lost, kept[0], *lost, kept[1], END]
+        trace = b"".join(map(packet_of, lines))
+        check = json.loads(self.run_on(trace, "--check=json"))
+        self.assertEqual((check["lost"], check["payloads"]["track_event"]), (700, 602))
+        sources = json.loads(self.run_on(trace, "--summary=json"))["sources"]
+        self.assertEqual(sum(source["bytes"] for source in sources), len(trace))
+        self.assertEqual(
+            [row["ts"] for row in self.rows(trace) if row["name"] == "b"], [2000, 2001]
+        )
+        piece = self.run_on(trace, "--start=2000", "--end=2001")
+        self.assertEqual(notation.values(piece, 1, 11, 23), [b"b"])
 
     def test_a_lost_packet_s_length_grows_and_keeps_its_padding(self):
         for width, size in itertools.product(("", "~4"), range(112, 124)):

@@ -43,6 +43,11 @@ void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
         }
         nc_sequence_facts *sequence = &diagnosis->sequences.at[first->sequence];
         sequence->packets += (uint64_t)(plain - first);
+        if (run->is_lost) {
+            sequence->lost += (uint64_t)(plain - first);
+            count_packets(diagnosis, field, NC_NONE, (uint64_t)(plain - first));
+            continue;
+        }
         sequence->names_clock |= labels != 0;
         if (field && field != TracePacket_track_descriptor_tag)
             nc_span_merge(&sequence->span, span);

@@ -153,6 +153,8 @@ static size_t pass_row(nc_writer *self, const nc_run *run, size_t at, int fate) 
 
 static void take_run(nc_consumer *consumer, const nc_run *run) {
     nc_writer *self = (nc_writer *)consumer;
+    if (run->is_lost)
+        return;
     stretch same = {run->packets, GOES_NOWHERE};
     for (size_t i = 0, next; i < run->count; i = next) {
         const nc_plain *plain = &run->packets[i];

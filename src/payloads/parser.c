@@ -131,7 +131,23 @@ static size_t add_plain_times(nc_parser *parser, const nc_run *run, size_t at) {
     return at;
 }
 
+/* Lost packets give no items, but their bytes count. */
+static void count_lost(nc_parser *parser, const nc_run *run) {
+    if (!parser->totals.at || parser->latest < parser->rest_counts.first ||
+        parser->latest > parser->rest_counts.last)
+        return;
+    for (const nc_plain *plain = run->packets; plain < run->packets + run->count; plain++) {
+        choose_kind(parser, plain->shape->payload_field);
+        parser->unclaimed = plain->shape->size;
+        nc_count_items(parser, parser->source, 0, parser->unclaimed);
+    }
+}
+
 void nc_parse_run(nc_parser *parser, const nc_run *run) {
+    if (run->is_lost) {
+        count_lost(parser, run);
+        return;
+    }
     const unsigned need_items = NC_WANTS_ROWS | NC_WANTS_TO_WRITE;
     bool only_spans = !parser->take && !nc_wants(parser, ~(unsigned)NC_WANTS_SOUNDNESS);
     bool only_records = parser->events && !parser->take && nc_wants(parser, NC_WANTS_SLICES) &&

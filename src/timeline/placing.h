@@ -40,13 +40,18 @@ NC_INLINE uint32_t clock_for(nc_timeline *timeline, nc_sequence *sequence, uint3
                : NC_NONE;
 }
 
+NC_INLINE bool gets_no_time(const nc_sequence *sequence, nc_context context) {
+    return !(context.traits & NC_IS_TIMED) ||
+           (!sequence->is_valid && context.traits & NC_IS_STATEFUL);
+}
+
 /* Takes packets that have no time, or are lost, for as long as they are alike. The trace's first
  * lost packet is left to the slow way, which words the notice. */
 NC_NOINLINE static nc_plain *pass_alike(nc_timeline *timeline, const nc_sequence *sequence,
                                         nc_plain *plain, const nc_plain *end) {
     const nc_plain *const first = plain;
     const nc_context context = plain->shape->context;
-    const uint32_t id = sequence->id;
+    const uint32_t id = sequence->id, index = (uint32_t)(sequence - timeline->sequences.at);
     const uint32_t label = context.label ? context.label : sequence->defaults_clock;
     const bool is_lost = context.traits & NC_IS_TIMED, has_label = context.traits & NC_IS_LABELLED;
     normclock_notice *notice = &timeline->faults->causes[NC_LOST_PACKETS].notice;
@@ -55,6 +60,7 @@ NC_NOINLINE static nc_plain *pass_alike(nc_timeline *timeline, const nc_sequence
         return plain;
     do {
         plain->time = is_lost && !has_label ? NC_GAINS_LABEL : NC_STAYS_AS_IT_IS;
+        plain->sequence = index;
         plain->clock = label;
     } while (++plain < end && is_alike(plain, id, &context));
     const uint64_t count = (uint64_t)(plain - first), lost = is_lost ? count : 0;
@@ -73,8 +79,7 @@ NC_INLINE nc_plain *place_alike(const nc_shapes *shapes, nc_timeline *timeline, 
     if (NC_UNLIKELY(sequence == NC_NONE))
         return plain;
     nc_sequence *state = &timeline->sequences.at[sequence];
-    if (NC_UNLIKELY(!(context.traits & NC_IS_TIMED) ||
-                    (!state->is_valid && context.traits & NC_IS_STATEFUL)))
+    if (NC_UNLIKELY(gets_no_time(state, context)))
         return shapes->only_filters ? pass_alike(timeline, state, plain, end) : plain;
     const uint32_t clock = clock_for(timeline, state, context.label);
     int64_t ns;
@@ -95,6 +100,19 @@ NC_INLINE nc_plain *place_alike(const nc_shapes *shapes, nc_timeline *timeline, 
     } while (NC_LIKELY(++plain < end && is_alike(plain, id, &context) &&
                        nc_path_covers(&path, timestamp_of(plain), &ns)));
     nc_path_update(cached, &path);
+    return plain;
+}
+
+/* For a run of lost packets alone. Outside the filter, no plain packet lacks a timestamp. */
+NC_INLINE nc_plain *pass_lost(nc_timeline *timeline, nc_plain *plain, const nc_plain *end) {
+    for (const nc_plain *before = NULL; plain < end && plain != before;) {
+        const nc_context context = plain->shape->context;
+        const uint32_t sequence =
+            nc_find_sequence(timeline, sequence_id_of(plain), context.machine);
+        before = plain;
+        if (sequence != NC_NONE && gets_no_time(&timeline->sequences.at[sequence], context))
+            plain = pass_alike(timeline, &timeline->sequences.at[sequence], plain, end);
+    }
     return plain;
 }
 

@@ -41,7 +41,7 @@ NC_INLINE bool has_plain_payload(const nc_shapes *shapes, const nc_timeline *tim
     if (packet->has & NC_HAS(NC_TRACK_DESCRIPTOR))
         return !describes_task(packet->payload);
     if (!nc_place_child(timeline->places, packet->payload_field))
-        return true;
+        return packet->payload_field || shapes->only_filters;
     return shapes->only_filters && machine == NC_HOST && leaves_payloads(timeline) &&
            (!nc_has_converted_items(packet) || nc_has_converted(timeline, NC_HOST));
 }

@@ -133,6 +133,9 @@ NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes
     nc_prepare_run(shapes);
     const nc_plain *found = match_shapes(shapes, timeline, bytes, first);
     const nc_plain *end = place(shapes, timeline, first, found);
+    run->is_lost = end == first && !shapes->only_filters;
+    if (run->is_lost)
+        end = pass_lost(timeline, first, found);
     run->count = (size_t)(end - first);
     run->size = run->count ? (size_t)(end[-1].frame - bytes.data) + end[-1].shape->size : 0;
     run->is_full = run->count == shapes->reach || shapes->sketch_count == NC_MAX_SKETCHES;

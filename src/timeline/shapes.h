@@ -74,12 +74,13 @@ enum { NC_STAYS_AS_IT_IS = -1, NC_GAINS_LABEL = -2 };
 
 enum { NC_RUN_LENGTH = 256, NC_RUN_BYTES = 128 * 1024 };
 
-/* Consecutive plain packets. But for the plain filter, they are all placed, and all the host's.
- * Their shapes may change once the run has been handed on. */
+/* Consecutive plain packets. But for the plain filter, they are all the host's, and either all
+ * placed or all lost. Their shapes may change once the run has been handed on. */
 typedef struct {
     uint64_t first_ordinal;
     size_t count;
     size_t size;  /* Of their frames together. */
+    bool is_lost; /* They all are, so their times and clocks mean nothing. */
     bool is_full; /* Another may follow at once. */
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
