@@ -7,12 +7,12 @@ from notation import packets, values
 READINGS = {6: 50000, 3: 40000, 1: 60000}
 
 
-def sync(offsets):
+def sync(offsets, delay=0):
     """Machine 77 is ahead of the host by these offsets, one for each clock."""
 
     def side(ahead, later):
         return " ".join(
-            f"1{{1:{c} 2:{READINGS[c] + later + ahead * o}}}" for c, o in offsets.items()
+            f"1{{1:{c} 2:{READINGS[c] + delay + later + ahead * o}}}" for c, o in offsets.items()
         )
 
     rounds = " ".join(f"1{{2{{{side(1, at)}}} 3{{{side(0, at + 50)}}}}}" for at in (0, 100))
@@ -94,6 +94,24 @@ class Machines(Test):
 
     def test_a_legacy_chrome_packet_is_converted_once_where_only_a_sync_links_monotonic(self):
         self.assertEqual(times(self.settled(sync({6: 0, 3: 0}) + "8:40500 5{} 10:2")), [50500])
+
+    def test_a_time_on_a_fixed_clock_follows_the_drift_of_later_syncs(self):
+        def log(time):
+            return f'39{{1{{5:{time} 6:"t" 8:"m"}}}} 10:4 98:77\n'
+
+        def snapshot(later):
+            return f"6{{1{{1:6 2:{56000 + later}}} 1{{1:1 2:{900000 + later}}}}} 10:1 98:77\n"
+
+        start = HOST + sync({6: 5000}) + "8:55500 10:2 98:77 11{9:3}\n" + snapshot(0)
+        start += sync({6: 5020}, 10000) + sync({6: 4990}, 20000)
+        logs = log(905000) + log(915000) + log(925000)
+        expected = [(50500,), (56000,), (65980,), (76010,)]
+        for text in (start + logs, start + snapshot(40000) + logs):
+            self.assertEqual(self.columns(text, "ts"), expected)
+            output = self.settled(text)
+            self.assertEqual(self.columns(output, "ts"), expected)
+            self.assertEqual(values(output, 1, 39, 1, 5), [905000, 915000, 925000])
+        self.assertEqual(len(values(self.run_on(start), 1, 6)), 2)
 
     def test_an_added_sync_survives_a_shift(self):
         text = HOST + "8:55001 10:2 98:77 11{9:3}\n" + sync({6: 5000})

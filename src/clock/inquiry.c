@@ -81,6 +81,22 @@ int64_t nc_link_reading(nc_link link, uint32_t snapshot) {
     return nc_series_reading(link.series, snapshot, link.from);
 }
 
+size_t nc_read_link(const nc_clocks *clocks, nc_link link, uint32_t snapshot,
+                    nc_reading *readings) {
+    for (uint32_t column = 0; column < link.series->width; column++) {
+        const nc_clock *clock = &clocks->clocks.at[nc_series_member(clocks, link.series, column)];
+        if (link.series->assumed || clock->cached.unit != 1 || nc_is_sequence_clock(clock->key.id))
+            return 0;
+        readings[column] =
+            nc_plain_reading(clock->key, nc_series_reading(link.series, snapshot, column));
+    }
+    return link.series->width;
+}
+
+uint32_t nc_number_of_link(const nc_clocks *clocks, nc_link link) {
+    return (uint32_t)(link.series - clocks->series.at);
+}
+
 int64_t nc_link_time(nc_clocks *clocks, nc_link link, uint32_t snapshot) {
     uint32_t column = column_of(clocks, link.series, clocks->target);
     if (column == NC_NONE)

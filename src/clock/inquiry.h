@@ -46,7 +46,14 @@ nc_link nc_link_of(nc_clocks *clocks, uint32_t clock);
 /* The first clock's reading in one of the link's snapshots. */
 int64_t nc_link_reading(nc_link link, uint32_t snapshot);
 
-/* When that was, on the target. */
+/* All the readings of one of its snapshots, and how many. 0 unless every clock in it is in plain
+ * nanoseconds and belongs to no sequence. The second clock's is at `link.to`. */
+size_t nc_read_link(const nc_clocks *clocks, nc_link link, uint32_t snapshot, nc_reading *readings);
+
+/* The same for all links through one series, and small. */
+uint32_t nc_number_of_link(const nc_clocks *clocks, nc_link link);
+
+/* When a snapshot was taken, on the target. */
 int64_t nc_link_time(nc_clocks *clocks, nc_link link, uint32_t snapshot);
 
 /* From one snapshot of a link to the next. All zeros is before the first. */

@@ -76,6 +76,8 @@ void nc_introduce_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffe
         written->has_converted = true;
         put_conversion(rewriter, entry, out);
     }
+    if (written->has_converted)
+        nc_put_drift(rewriter, entry, out);
     written->has_converted |= converts(rewriter->stage->options, written, entry);
 }
 

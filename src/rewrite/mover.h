@@ -64,5 +64,8 @@ void nc_name_output_clock(nc_rewriter *rewriter, const nc_packet *host_packet, n
 /* Comes before each packet of another machine. */
 void nc_introduce_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out);
 
+/* Adds the snapshots that the packet needs for the syncs since its machine's last. */
+void nc_put_drift(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out);
+
 /* Whether a reader of the output so far can convert from a clock other than the output clock. */
 bool nc_output_has_path(nc_timeline *timeline, nc_clock_key clock);

@@ -45,6 +45,7 @@ typedef struct {
     nc_steady steady; /* The next packet is likely to move as the last did. */
     bool has_announced, has_named_clock;
     NC_ARRAY(nc_written_machine) machines;
+    NC_ARRAY(int64_t) drifts; /* By series of snapshots: the latest sync that it has been given. */
     /* The legacy total that a reader of the output has, by sequence and piece. */
     NC_TABLE(nc_written_total) totals;
 } nc_rewriter;
