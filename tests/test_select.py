@@ -114,6 +114,22 @@ class Rules(Selecting):
                     with self.subTest(path.name, name=name, rule=rule):
                         self.kept(trace, f"--{rule}=name:{glob.escape(name)}")
 
+    def test_names_and_owners_that_only_dropped_events_give(self):
+        trace = kernel(
+            (1, 0, '4{5:"early" 6:11}'),
+            (2, 0, '4{5:"worker" 6:11}'),
+            (3, 0, '4{5:"alone" 6:12}'),
+            *((4 + n, tid, '3{2:"I|10|mark"}') for n, tid in enumerate((10, 11))),
+            *((10 + tid, tid, "58{2:1}") for tid in (10, 11, 12)),
+        )
+        for window in ([], ["--start=2"], ["--start=15"]):
+            written = self.run_on(trace, "--keep=source:ftrace/workqueue*", *window)
+            self.assertEqual(
+                self.slices(written, keys="pid tid thread"),
+                [(10, 10, None), (10, 11, "worker"), (None, 12, "alone")],
+            )
+            self.assertNotIn(("sched_switch",), self.columns(written, "kind"))
+
     def test_a_state_that_the_next_one_ends(self):
         trace = kernel(*((ts, 0, f'489{{1:"disk" 2:{n}}}') for ts, n in ((5, 1), (9, 0), (20, 2))))
         written = self.run_on(trace, "--drop=name:Active")

@@ -122,8 +122,12 @@ static void restate_cpu(nc_plan *plan, uint32_t index) {
         add_opener(plan, cpu->since);
 }
 
-static bool has_chain(const nc_cpu_state *cpu) {
-    return cpu->has_stint && cpu->since.flags & NC_FROM_FTRACE;
+static bool is_selected(const nc_plan *plan, nc_origin origin) {
+    return nc_selects_source(plan->query, origin.source);
+}
+
+static bool has_chain(const nc_plan *plan, const nc_cpu_state *cpu) {
+    return cpu->has_stint && is_selected(plan, cpu->since) && cpu->since.flags & NC_FROM_FTRACE;
 }
 
 /* The birth that takes an id from another thread may have to be carried as it is. */
@@ -140,7 +144,7 @@ static void restate_thread(nc_plan *plan, uint32_t thread) {
     if (!(state->since.flags & NC_FROM_FTRACE)) {
         /* A generic kernel's event says all there is about one thread. */
         add_opener(plan, state->since);
-    } else if (has_chain(cpu)) {
+    } else if (has_chain(plan, cpu)) {
         *NC_SLOT(plan->arena, kernel->earlier_on_cpu, thread) = kernel->last_on_cpu.at[state->cpu];
         kernel->last_on_cpu.at[state->cpu] = thread + 1;
     } else if (state->activity == NC_WOKEN && !is_needed_as_birth(plan, thread)) {
@@ -165,15 +169,18 @@ void nc_plan_scheduling_at_start(nc_plan *plan, unsigned piece) {
             *NC_SLOT(plan->arena, plan->kernel->has_moved_on, scheduler->cpus.at[index].thread) =
                 true;
     for (uint32_t thread = 0; thread < scheduler->threads.count; thread++)
-        if (must_leave(plan->kernel, thread) ||
-            (scheduler->threads.at[thread].activity != NC_AT_REST &&
-             nc_holds_its_id(&plan->model.tasks, thread)))
+        if (is_selected(plan, scheduler->threads.at[thread].since) &&
+            (must_leave(plan->kernel, thread) ||
+             (scheduler->threads.at[thread].activity != NC_AT_REST &&
+              nc_holds_its_id(&plan->model.tasks, thread))))
             restate_thread(plan, thread);
     for (uint32_t index = 0; index < scheduler->cpus.count; index++) {
         const nc_cpu_state *cpu = &scheduler->cpus.at[index];
-        if (has_chain(cpu))
+        if (has_chain(plan, cpu))
             restate_cpu(plan, index);
-        else if (cpu->thread != NC_NONE) /* The piece skips it too, or it is a generic one. */
+        else if (cpu->thread != NC_NONE &&
+                 is_selected(plan,
+                             cpu->since)) /* The piece skips it too, or it is a generic one. */
             add_opener(plan, cpu->since);
     }
 }
@@ -182,7 +189,7 @@ void nc_plan_scheduling_at_start(nc_plan *plan, unsigned piece) {
 void nc_plan_stint(nc_plan *plan, const nc_stint *stint) {
     nc_pieces pieces = nc_pieces_over(plan->window, (nc_span){stint->begin.time, stint->end.time});
     for (int piece = pieces.first; piece <= pieces.last && stint->end.serial; piece++)
-        if (stint->end.time >= plan->window->bounds[piece + 1])
+        if (stint->end.time >= plan->window->bounds[piece + 1] && is_selected(plan, stint->end))
             nc_carry(plan, stint->end, (unsigned)piece, NC_AT_THE_EDGE);
 }
 
@@ -191,7 +198,7 @@ static bool follows_openers(const nc_plan *plan, const nc_event *event, uint32_t
     const struct nc_scheduler *scheduler = plan->model.scheduler;
     const nc_track_state *own = &plan->model.tracks.at[track];
     const nc_cpu_state *cpu = NC_LOOK_UP(scheduler->cpus, event->id, own->machine);
-    if (!cpu || !has_chain(cpu) || (event->flags | cpu->since.flags) & NC_IS_COMPACT)
+    if (!cpu || !has_chain(plan, cpu) || (event->flags | cpu->since.flags) & NC_IS_COMPACT)
         return false;
     if (own->thread >= scheduler->threads.count)
         return true;

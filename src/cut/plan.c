@@ -175,6 +175,7 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
     nc_play(&plan->model, &query->surveyed);
     nc_finish_kernel_plan(plan);
     nc_plan_shared_items(plan);
+    nc_call_roll_of_selection(plan);
     note_taken_names(plan);
     nc_model_end(&plan->model);
     nc_recording_clear(&query->surveyed);

@@ -50,7 +50,7 @@ typedef struct nc_plan {
     nc_sorter flows;
     nc_sorter shared_edges;
     uint32_t track_events, locks_taken, locks_released; /* Sources. */
-    uint32_t write_call; /* Its name. */
+    uint32_t write_call;                                /* Its name. */
     nc_buffer scratch;                                  /* For putting bytes together. */
     unsigned next_edge;
     NC_ARRAY(nc_track_use) track_uses; /* By descriptor. */
@@ -99,6 +99,10 @@ void nc_plan_flows(nc_plan *plan);
 /* Who is who, in roll_call.c. The play must have reached the piece's start, or its end. */
 void nc_call_roll_at_start(nc_plan *plan, unsigned piece);
 void nc_call_roll_at_end(nc_plan *plan, unsigned piece);
+
+/* Once the play is over. A selection may leave out the only events that name a thread or its
+ * process, so those who change inside a piece are listed too. */
+void nc_call_roll_of_selection(nc_plan *plan);
 
 /* Is to write the fields in the scratch buffer as a packet. */
 typedef void nc_roll_taker(void *context, unsigned piece, int64_t time);

@@ -109,7 +109,9 @@ static void list_thread(roll *call, uint32_t index, uint32_t process, int64_t ti
     if (!can_be_listed(thread) || (is_described && !has_name && thread->listing.count == 0))
         return;
     const nc_task *owner = process == NC_NONE ? NULL : &call->final->processes.at[process].task;
-    if (owner && (has_name || owner->id != thread->id))
+    bool is_implied = owner && owner->id == thread->id &&
+                      (owner->listing.count > 0 || owner->descriptor != NC_NONE);
+    if (owner && (has_name || !is_implied))
         put_thread(call, thread, owner->id, NC_MAX(time, first_moment_of(owner)));
     else if (!owner && has_name)
         rename_task(call, thread, time);
@@ -173,6 +175,37 @@ void nc_call_latecomer(nc_plan *plan, const nc_item *item, unsigned piece, nc_ro
     call.context = context;
     list_as_it_ends(&call, index, end);
     finish(&call);
+}
+
+/* With a window, its entry may lie outside. */
+static bool is_listed_anyway(const nc_plan *plan, const nc_thread *thread) {
+    const nc_task *process =
+        thread->process == NC_NONE ? NULL : &plan->model.final->processes.at[thread->process].task;
+    bool is_listed = thread->task.listing.count > 0
+                         ? thread->task.name == thread->task.listed_name
+                         : process && process->id == thread->task.id &&
+                               process->listing.count > 0 && !thread->task.name;
+    return is_listed && !nc_has_window(plan->query->stage->options);
+}
+
+void nc_call_roll_of_selection(nc_plan *plan) {
+    const nc_tasks *final = plan->model.final;
+    uint32_t lists = nc_pool_find(&final->catalog->sources, NC_LITERAL("process_tree"));
+    if (!plan->query->selection || (lists && nc_drops_source(plan->query->selection, lists)))
+        return;
+    for (uint32_t index = 0; index < final->threads.count; index++) {
+        const nc_thread *thread = &final->threads.at[index];
+        int64_t time = NC_MAX(first_moment_of(&thread->task), thread->task.changed_at);
+        int piece = nc_piece_at(plan->window, thread->task.changed_at);
+        bool is_gone = time >= thread->task.ended_at ||
+                       (thread->process != NC_NONE &&
+                        time >= final->processes.at[thread->process].task.ended_at);
+        if (!nc_is_piece(plan->window, piece) || is_gone || is_listed_anyway(plan, thread))
+            continue;
+        roll call = new_roll(plan, (unsigned)piece);
+        list_thread(&call, index, thread->process, time);
+        finish(&call);
+    }
 }
 
 static void carry_end(nc_plan *plan, const nc_task *task, unsigned piece) {

@@ -80,6 +80,10 @@ bool nc_keeps_source(nc_selection *selection, uint32_t source) {
     return judge_source(selection, source) == NC_PASSES;
 }
 
+bool nc_drops_source(nc_selection *selection, uint32_t source) {
+    return judge_source(selection, source) == NC_DROPPED;
+}
+
 static bool keeps_task(nc_selection *selection, normclock_property property, const nc_task *task) {
     return !task || nc_judge(&selection->rules, property,
                              nc_text_of(selection->catalog, task->name), task->id) == NC_PASSES;
@@ -303,7 +307,7 @@ bool nc_keeps_item(nc_selection *selection, uint64_t serial, const nc_item *item
         return true;
     /* What is kept needs its names, so these go only if they are asked to. */
     if (says_who_is_who(item))
-        return judge_source(selection, item->source) != NC_DROPPED;
+        return !nc_drops_source(selection, item->source);
     if (item->is_scheduling)
         return nc_keeps_source(selection, item->source);
     /* A track event's log message and instruction count go with it. Its counters have names. */

@@ -27,6 +27,9 @@ bool nc_keeps_track(nc_selection *selection, const nc_model *model, uint32_t tra
                     uint32_t source);
 bool nc_keeps_source(nc_selection *selection, uint32_t source);
 
+/* By a rule that names it, and not only for want of one that keeps it. */
+bool nc_drops_source(nc_selection *selection, uint32_t source);
+
 /* Whether its events also serve slices that go, so that a trace must say it in other words. */
 bool nc_is_of_broken_chain(const nc_selection *selection, const nc_model *model,
                            const nc_slice *slice);
