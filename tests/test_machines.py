@@ -112,6 +112,9 @@ class Machines(Test):
             self.assertEqual(self.columns(output, "ts"), expected)
             self.assertEqual(values(output, 1, 39, 1, 5), [905000, 915000, 925000])
         self.assertEqual(len(values(self.run_on(start), 1, 6)), 2)
+        text = start.replace("2:900000}", "2:900000} 1{1:3 2:7000}") + logs
+        output = self.settled(text, "--clock=monotonic")
+        self.assertEqual(self.columns(output, "ts"), [(ts - 10000,) for ts, in expected])
 
     def test_an_added_sync_survives_a_shift(self):
         text = HOST + "8:55001 10:2 98:77 11{9:3}\n" + sync({6: 5000})

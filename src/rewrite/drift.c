@@ -37,12 +37,17 @@ static unsigned clocks_needed_by(const nc_rewriter *rewriter, const nc_entry *en
     return node ? fixed_clocks_of(node) : 0;
 }
 
-/* The clock on this one's path whose next is `own`; NC_NONE if the path does not go there. */
-static uint32_t last_before(nc_clocks *clocks, uint32_t clock, uint32_t own) {
-    for (uint32_t next; clock != NC_NONE && clock != own; clock = next)
+/* The link by which a reader of the output gets from a clock to `own`, the machine's copy of the
+ * output clock. The output ties that to the host directly, whatever the input did. */
+static nc_link link_to_own(nc_clocks *clocks, uint32_t clock, uint32_t own) {
+    for (uint32_t next; clock != NC_NONE && clock != own; clock = next) {
         if ((next = nc_profile_of(clocks, clock).next) == own)
-            return clock;
-    return NC_NONE;
+            return nc_link_of(clocks, clock);
+        nc_link direct = nc_link_between(clocks, clock, own);
+        if (direct.count > 0)
+            return direct;
+    }
+    return (nc_link){0};
 }
 
 typedef struct {
@@ -64,17 +69,27 @@ static void put_later(nc_mover *mover, row snapshot, int64_t reading) {
     nc_close(mover->out, nest);
 }
 
-/* Adds a snapshot for each sync after `base` and before `limit` that the output has none for. */
-static void catch_up(nc_mover *mover, nc_link syncs, const row *base, int64_t limit,
+/* The next reading of the clock at which its offset may change; INT64_MAX if there is none. */
+static int64_t next_change(nc_clocks *clocks, uint32_t clock, int64_t reading) {
+    int64_t time;
+    if (nc_clocks_convert(clocks, clock, reading, &time) != NC_CONVERTED || time < 0)
+        return INT64_MAX;
+    uint64_t steady = nc_steady_for(clocks, clock, reading);
+    /* The last stretch ends only where some reading on the path would overflow. */
+    return steady == 0 || steady > INT64_MAX / 2 ? INT64_MAX
+                                                 : nc_add_saturating(reading, (int64_t)steady);
+}
+
+/* Adds a snapshot for each change after `base` and before `limit` that the output has none for. */
+static void catch_up(nc_mover *mover, uint32_t own, const row *base, int64_t limit,
                      int64_t *covered) {
+    nc_clocks *clocks = nc_known_clocks(mover->timeline);
     int64_t last = NC_MAX(*covered, own_reading(base));
-    uint32_t first = syncs.count;
-    while (first > 0 && nc_link_reading(syncs, first - 1) > last)
-        first--;
-    for (uint32_t sync = first; sync < syncs.count && nc_link_reading(syncs, sync) < limit;
-         sync++) {
-        int64_t reading = *covered = nc_link_reading(syncs, sync);
+    for (int64_t reading = last; (reading = next_change(clocks, own, reading)) < limit;) {
         int64_t moved = nc_move_reading(mover, reading), before = nc_move_reading(mover, last);
+        if (limit == INT64_MAX && mover->entry->outcome == NC_PLACED && moved > mover->entry->time)
+            return; /* A payload tells of what came before its packet. */
+        *covered = reading;
         /* A reader takes no snapshot that steps back, or that the next would step back from. */
         if (nc_subtract_wrapping(moved, before) == nc_subtract_wrapping(reading, last) ||
             moved < before || (limit != INT64_MAX && moved > nc_move_reading(mover, limit)))
@@ -109,18 +124,16 @@ void nc_put_drift(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out) 
     nc_mover mover = {rewriter->stage, timeline, entry, out,
                       .output_clock = nc_output_clock(timeline)};
     uint32_t own = nc_clocks_find(clocks, nc_clock_of_entry(entry, mover.output_clock));
-    if (nc_profile_of(clocks, own).distance != 1 || nc_link_of(clocks, own).count < 2)
+    if (nc_clocks_distance(clocks, own) == NC_UNREACHABLE)
         return;
     unsigned needed = clocks_needed_by(rewriter, entry);
     for (uint32_t id = NC_REALTIME; id <= NC_BOOTTIME; id++) {
         uint32_t clock =
             needed >> id & 1 ? nc_clocks_find(clocks, nc_clock_of_entry(entry, id)) : NC_NONE;
-        if ((clock = last_before(clocks, clock, own)) == NC_NONE)
-            continue;
-        nc_link link = nc_link_of(clocks, clock);
+        nc_link link = link_to_own(clocks, clock, own);
         row base;
         int64_t limit = INT64_MAX;
-        if (!read_row(clocks, link, link.count - 1, &base))
+        if (link.count == 0 || !read_row(clocks, link, link.count - 1, &base))
             continue;
         /* The converter has this packet's snapshot already, and the output does not. */
         if (entry->frame.packet.has & NC_HAS(NC_SNAPSHOT)) {
@@ -130,7 +143,7 @@ void nc_put_drift(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out) 
                 continue;
         }
         catch_up(
-            &mover, nc_link_of(clocks, own), &base, limit,
+            &mover, own, &base, limit,
             NC_SLOT(rewriter->stage->clocks, rewriter->drifts, nc_number_of_link(clocks, link)));
     }
 }
