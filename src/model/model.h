@@ -149,6 +149,9 @@ struct nc_model {
 /* Plays the events only to find out who is who. */
 const nc_tasks *nc_rehearse(nc_arena *arena, nc_recording *events);
 
+/* Whether some slice's track depends on a process that its thread may get only later. */
+bool nc_slices_need_final(const nc_catalog *catalog);
+
 /* With no `final`, names are as they stand at each moment. */
 void nc_model_begin(nc_model *model, nc_arena *arena, nc_catalog *catalog, const nc_tasks *final,
                     nc_observer observer);

@@ -167,6 +167,15 @@ static uint32_t track_of_process_of(nc_model *model, uint32_t number, uint32_t b
                                : NC_NONE;
 }
 
+bool nc_slices_need_final(const nc_catalog *catalog) {
+    for (uint32_t number = NC_NO_ADDRESS + 1; number < catalog->addresses.strings.count; number++) {
+        const nc_address *address = nc_address_at(catalog, number);
+        if (address->kind == NC_OF_PROCESS_OF && !address->is_counter)
+            return true;
+    }
+    return false;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): a base has no base of its own. */
 uint32_t nc_resolve_anew(nc_model *model, uint32_t number) {
     nc_resolution found = {NC_NONE, NC_NONE, 0, NC_NONE};

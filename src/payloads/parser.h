@@ -22,7 +22,8 @@ enum {
     NC_WANTS_TO_WRITE = 1 << 8,
     NC_WANTS_BINARIES = 1 << 9,
     NC_WANTS_WAKINGS = 1 << 10,
-    NC_WANTS_SOUNDNESS = 1 << 11, /* Only that damage inside ftrace is noted, as it is with any. */
+    NC_WANTS_SOUNDNESS = 1 << 11,  /* Only that damage inside ftrace is noted, as it is with any. */
+    NC_WANTS_ONLY_OWNED = 1 << 12, /* Of counters, only those of a thread or a process. */
 
     NC_WANTS_EVENTS = NC_WANTS_IDENTITY | NC_WANTS_SLICES | NC_WANTS_COUNTERS |
                       NC_WANTS_SCHEDULING | NC_WANTS_WAKINGS,

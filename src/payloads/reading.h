@@ -91,6 +91,12 @@ NC_INLINE void nc_deliver(nc_parser *parser) {
 /* A complete slice's end counts towards the span too. */
 nc_event *nc_add_complete(nc_parser *parser, uint32_t track, int64_t duration);
 
+NC_INLINE bool nc_wants_counter(const nc_parser *parser, uint32_t track) {
+    return nc_wants(parser, NC_WANTS_COUNTERS) &&
+           !(nc_wants(parser, NC_WANTS_ONLY_OWNED) &&
+             nc_address_at(parser->catalog, track)->kind == NC_OF_NOBODY);
+}
+
 /* Gives the row this value, and adds the event if counters are wanted. */
 NC_INLINE void nc_add_value(nc_parser *parser, uint32_t track, int64_t value, unsigned flags) {
     nc_row *row = &parser->item.row;
@@ -98,7 +104,7 @@ NC_INLINE void nc_add_value(nc_parser *parser, uint32_t track, int64_t value, un
         row->value_kind = flags & NC_IS_REAL ? NC_REAL_VALUE : NC_WHOLE_VALUE;
         row->value = value;
     }
-    if (!nc_wants(parser, NC_WANTS_COUNTERS))
+    if (!nc_wants_counter(parser, track))
         return;
     nc_event *event = nc_add_event(parser, NC_COUNTER, track);
     event->value = value;

@@ -44,7 +44,12 @@ static void take_if_shown(void *context, const nc_slice *slice) {
 
 void nc_playback_play(nc_playback *playback, nc_observer observer) {
     nc_playback_check_window(playback);
-    const nc_tasks *final = nc_playback_rehearse(playback);
+    const nc_query *query = playback->query;
+    const nc_tasks *final = NULL;
+    if (!playback->asks_owners_last || query->selection || nc_slices_need_final(query->catalog))
+        final = nc_playback_rehearse(playback);
+    else
+        nc_parser_flush(&playback->query->parser);
     observer.context = playback;
     if (nc_has_window(playback->stage->options) || playback->query->selection) {
         playback->take_slice = observer.slice;

@@ -10,6 +10,7 @@ typedef struct {
     nc_stage *stage;
     nc_recording events;
     nc_model model;
+    bool asks_owners_last; /* Only once the play is over, which may spare it a rehearsal. */
     void (*take_slice)(void *context, const nc_slice *slice);
 } nc_playback;
 

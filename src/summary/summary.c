@@ -116,7 +116,8 @@ static void begin(nc_consumer *consumer) {
     nc_sorter_init(&self->totals.slices, playback->stage->tables, playback->stage->spill);
     const nc_query *query = playback->query;
     bool counts_all = !query->selection && !nc_has_window(playback->stage->options);
-    nc_playback_begin(playback, NC_WANTS_EVENTS | NC_WANTS_BINARIES, counts_all ? NULL : take_item);
+    nc_playback_begin(playback, NC_WANTS_EVENTS | NC_WANTS_ONLY_OWNED | NC_WANTS_BINARIES,
+                      counts_all ? NULL : take_item);
     /* What is in no item, such as interned data or a bundle's header, counts for the packet's
      * source. Under a selection it cannot be told from the items that were left out. */
     nc_span window = {query->window.bounds[0], query->window.bounds[1]};
@@ -130,6 +131,7 @@ static void end(nc_consumer *consumer) {
     nc_stage *stage = totals->playback.stage;
     if (stage->faults->status != NORMCLOCK_OK)
         return; /* Totals up to the damage would pass for the whole trace's. */
+    totals->playback.asks_owners_last = true;
     nc_playback_play(&totals->playback,
                      (nc_observer){.event = see_event, .slice = see_slice, .stint = see_stint});
     totals->span = shown_span(totals->playback.query);

@@ -189,6 +189,8 @@ static void apply(nc_kernel_event *event, const nc_rule *rule, bool is_last) {
     nc_bytes name = rule->name.fields[0] ? expand(event, rule, &rule->name) : NC_ABSENT;
     if ((rule->track.format && !track) || (rule->name.fields[0] && !name.data))
         return;
+    if (rule->type == NC_COUNTER && !nc_wants_counter(parser, track))
+        return;
     if (rule->type == NC_END && name.size == 0)
         name = NC_ABSENT;
     if (rule->longest_name)
