@@ -3,7 +3,7 @@
 #include "payloads/sdk/steps.h"
 
 /* Larger iids take the slow way. */
-enum { MOST_IIDS = 1 << 16, SPARE_IIDS = 1024 };
+enum { MOST_IIDS = 1 << 16, SPARE_IIDS = 256 };
 
 /* Marks an entry of a scope's `packed_names` that is filled in. */
 enum { IS_KNOWN = 1 };
