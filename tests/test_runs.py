@@ -7,7 +7,7 @@ import os
 import random
 
 import notation
-from harness import Test
+from harness import Test, times
 
 SNAPSHOT = "6{1{1:6 2:1000} 1{1:3 2:400} 2:6} 10:1"
 END = "10:1 36:<" + "00" * 200 + ">"  # Runs stop short of the end of the input.
@@ -56,6 +56,15 @@ class Packets(Stretches):
 
     def test_packets_with_no_time_stay(self):
         self.check_forms("{event} 10:2", "{event} 10:2")
+
+    def test_another_machine_s_packets_move_to_the_host_s_time(self):
+        rounds = (f"1{{2{{1{{1:6 2:{at}}}}} 3{{1{{1:6 2:{at + 600}}}}}}}" for at in (100, 100))
+        start = [SNAPSHOT, f"107{{{' '.join(rounds)}}} 10:1 98:77"]
+        lines = [*start, *self.events("8:{time} {event} 10:2 98:77"), END]
+        trace, wanted = b"".join(map(packet_of, lines)), list(map(int, self.events("{later}")))
+        self.assertEqual(times(self.run_on(trace)), wanted)
+        rows = [(row["ts"], row["machine"]) for row in self.rows(trace) if row["kind"] == "instant"]
+        self.assertEqual(rows, [(time, 77) for time in wanted])
 
     def test_lost_packets_gain_a_label_and_are_counted(self):
         form = "8:{time} 13:2 {event} 10:2"

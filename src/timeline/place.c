@@ -122,8 +122,9 @@ static void remember_clock(nc_timeline *timeline, const nc_entry *entry, uint32_
     if (packet->has & (NC_IS_CONTROL | NC_HAS(NC_CHROME_LEGACY)) ||
         entry->ordinal != timeline->packets)
         return;
-    machine->is_routine |= entry->has_stamp && !(packet->has & NC_HAS_LEGACY_TIME) &&
-                           !entry->bundle.has_times && machine->is_tied && timeline->is_frozen;
+    machine->is_routine |= entry->has_stamp && packet->payload_field &&
+                           !(packet->has & NC_HAS_LEGACY_TIME) && !entry->bundle.has_times &&
+                           machine->is_tied && timeline->is_frozen;
     if (packet->label || !(entry->machine == NC_HOST || machine->is_routine))
         return;
     sequence->unlabelled_clock = entry->follows_default ? NC_DEFAULT_CLOCK : clock;

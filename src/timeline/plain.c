@@ -17,13 +17,11 @@ static bool describes_task(nc_bytes descriptor) {
 }
 
 /* NC_NONE unless runs may take the machine's packets. */
-NC_INLINE uint32_t machine_of(const nc_shapes *shapes, const nc_timeline *timeline, uint32_t id) {
+NC_INLINE uint32_t machine_of(const nc_timeline *timeline, uint32_t id) {
     if (NC_LIKELY(id == 0) || id == timeline->host_id)
         return timeline->knows_host ? NC_HOST : NC_NONE;
     const nc_machine *machine = NC_LOOK_UP(timeline->machines, id, 0);
-    return shapes->only_filters && machine && machine->is_routine
-               ? (uint32_t)(machine - timeline->machines.at)
-               : NC_NONE;
+    return machine && machine->is_routine ? (uint32_t)(machine - timeline->machines.at) : NC_NONE;
 }
 
 /* Whether the filter will never move a time inside one of the host's payloads. */
@@ -105,7 +103,7 @@ bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_by
         !nc_scan_packet(nc_contents(&field), &packet) || packet.has & ~(uint32_t)ALLOWED)
         return false;
     bool is_timed = packet.has & NC_HAS_TIMESTAMP;
-    uint32_t machine = machine_of(shapes, timeline, packet.machine);
+    uint32_t machine = machine_of(timeline, packet.machine);
     if (machine == NC_NONE || !(is_timed || shapes->only_filters) ||
         !has_plain_payload(shapes, timeline, &packet, machine) ||
         !find_numbers(shape, frame.data, &packet))
@@ -139,6 +137,7 @@ void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t in
     if (nc_read_field(plain->frame, nc_end(entry->frame.bytes), &frame) == NC_WHOLE)
         nc_scan_packet(nc_contents(&frame), &entry->frame.packet);
     entry->sequence = plain->sequence;
+    entry->machine = plain->shape->context.machine;
     entry->ordinal = run->first_ordinal + index;
     entry->has_state = timeline->sequences.at[plain->sequence].is_valid;
     entry->outcome = NC_PLACED;

@@ -74,7 +74,7 @@ enum { NC_STAYS_AS_IT_IS = -1, NC_GAINS_LABEL = -2 };
 
 enum { NC_RUN_LENGTH = 256, NC_RUN_BYTES = 128 * 1024 };
 
-/* Consecutive plain packets. But for the plain filter, they are all the host's, and either all
+/* Consecutive plain packets. But for the plain filter, they are either all
  * placed or all lost. Their shapes may change once the run has been handed on. */
 typedef struct {
     uint64_t first_ordinal;

@@ -36,7 +36,7 @@ NC_INLINE void enter_plain(nc_parser *parser, const nc_plain *plain, uint64_t or
     parser->entry = NULL;
     parser->ordinal = ordinal;
     parser->time = plain->time;
-    parser->machine = NC_HOST;
+    parser->machine = plain->shape->context.machine;
     parser->kind = parser->cached[TracePacket_track_event_tag].kind;
     parser->source = parser->cached[TracePacket_track_event_tag].source;
     parser->unclaimed = parser->size = plain->shape->size;
@@ -146,7 +146,7 @@ void nc_take_back_row(nc_parser *parser) {
 static bool parse_simple_counter(nc_parser *parser, const nc_plain *plain) {
     const nc_event_shape *shape = &plain->shape->event;
     const nc_descriptor *descriptor = NC_LOOK_UP(
-        parser->catalog->descriptors, nc_slot_value(&shape->track, plain->frame), NC_HOST);
+        parser->catalog->descriptors, nc_slot_value(&shape->track, plain->frame), parser->machine);
     if (!descriptor || !descriptor->uuid || !nc_is_counter(parser->catalog, descriptor) ||
         descriptor->is_incremental)
         return false;
