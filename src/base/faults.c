@@ -36,6 +36,8 @@ static const struct {
                               "the times kept from such a member may be wrong"},
     [NC_INEXACT_CUT] = {"packet", "of a kind that cannot be cut exactly",
                         "the window may not show all of it that the whole trace does"},
+    [NC_REUSED_TRACK] = {"descriptor", "of a track that another process has",
+                         "if traces were joined, give them as separate files instead"},
 };
 
 __attribute__((format(printf, 4, 0))) static void record_error(nc_faults *faults,

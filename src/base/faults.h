@@ -27,6 +27,7 @@ typedef enum {
     NC_SKIPPED_DAMAGE,
     NC_UNVERIFIED_MEMBER,
     NC_INEXACT_CUT,
+    NC_REUSED_TRACK,
     NC_CAUSES
 } nc_cause;
 

@@ -185,8 +185,8 @@ static void find_bad_snapshots(nc_diagnosis *diagnosis) {
             ? "earlier than the one before: traces were probably concatenated. The trace processor "
               "rejects such a snapshot, then misplaces or drops the events after it."
             : "after the first: traces were probably concatenated, and may share sequence ids.",
-        "Pipe the trace through normclock, which places each part by its own snapshots, or merge "
-        "the files with Perfetto's tools.");
+        "Give normclock the parts as separate files, so that it keeps their ids apart. Failing "
+        "that, pipe the trace through it, which places each part by its own snapshots.");
 }
 
 /* The causes whose notices say enough. */
@@ -214,6 +214,9 @@ static const struct {
      "Leave out --clock and --shift, or record without a ProtoVM."},
     {NC_UNMOVED_FIELD, NC_WARNING, "unmoved_times", NULL,
      "Choose a --clock that the trace clock has a path to, and that began earlier."},
+    {NC_REUSED_TRACK, NC_ERROR, "reused_track", "track_descriptor_conflicting_reservation",
+     "If traces were joined, give them to normclock as separate files. Otherwise the producer must "
+     "make its track uuids unique among processes."},
     {NC_CUT_SHORT, NC_WARNING, "cut_off", NULL,
      "The recording or the copy probably stopped early: copy it again. normclock keeps every whole "
      "packet, and --salvage searches the rest too."},

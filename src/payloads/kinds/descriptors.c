@@ -1,4 +1,6 @@
 /* What the SDK says of its tracks, threads and processes. */
+#include <inttypes.h>
+
 #include "payloads/descriptors.h"
 #include "payloads/sdk/chrome_names.h"
 #include "payloads/sdk/event.h"
@@ -134,8 +136,13 @@ static nc_descriptor *reserve_track(nc_parser *parser, const nc_message *descrip
         (!track->name || !track->reading ||
          nc_number_of(descriptor, TrackDescriptor_sibling_merge_behavior_tag) == NEVER_MERGED))
         track->name = name;
-    if (track->reading == catalog->reading)
+    if (track->reading == catalog->reading) {
+        if (ids.pid != NC_NO_ID && track->ids.pid != NC_NO_ID && ids.pid != track->ids.pid)
+            nc_note(parser->stage->faults, NC_REUSED_TRACK,
+                    "the events of process %" PRId64 " land in process %" PRId64, ids.pid,
+                    track->ids.pid);
         return track;
+    }
     bool is_counter = ids.pid == NC_NO_ID && nc_has_bytes(descriptor, TrackDescriptor_counter_tag);
     /* Nothing can have been worked out from a track that nothing has mentioned. */
     parser->scopes.version +=
