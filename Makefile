@@ -23,7 +23,8 @@ NANOPB := -lprotobuf-nanopb
 ZSTD := -l:libzstd.a
 # The library's references to ISA-L are weak. Where there is none, or none static, zlib does its job.
 ISAL := -Wl,--push-state,--no-as-needed -lisal -Wl,--pop-state
-HAS_ISAL := $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libisal.$(if $(filter -static,$(LDFLAGS)),a,so)))
+IS_STATIC := $(filter -static,$(LDFLAGS))
+HAS_ISAL := $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libisal.$(if $(IS_STATIC),a,so)))
 LIBS := -ldeflate $(ZSTD) -lz $(if $(HAS_ISAL),$(ISAL))
 AVX2 := -mavx2 -mbmi -mbmi2 -mlzcnt
 
@@ -75,6 +76,7 @@ $(BUILD)/objects/%.o: %.c | $(HEADERS)
 
 # Generated headers are system headers, which keeps their warnings out but also their dependencies.
 $(LIBRARY_OBJECTS): $(filter %.h,$(HEADERS))
+$(BUILD)/objects/src/cli/loader.o: LANGUAGE += $(if $(IS_STATIC),-DNORMCLOCK_STATIC)
 $(BUILD)/objects/src/report/page.o: $(GENERATED)/page.inc
 $(BUILD)/objects/src/payloads/kind.o: $(GENERATED)/kinds.inc
 

@@ -13,8 +13,9 @@ TARGETS = {
     "a gzip file: × gzip -dc": 4,
     "a zstd file: × zstd -dc": 1,
     "-o FILE: × cp": 0.7,
+    "a merge with itself: × md5sum": 2,
 }
-CONTAINERS, GZIP, ZSTD, OUTPUT = TARGETS
+CONTAINERS, GZIP, ZSTD, OUTPUT, MERGE = TARGETS
 SHAPES = ["chrome", "sdk", "ftrace", "compressed"]
 LARGEST = 200_000_000  # gzip takes minutes over more, and the ratios stay the same.
 RUNS = 5
@@ -49,6 +50,7 @@ def cells(build: Path, trace: Path, folder: Path) -> Iterator[tuple[str, float]]
             subprocess.run([codec, "-c", trace], stdout=file, check=True)
         yield row, ratio([codec, "-dc", packed], [ours, packed], made)
     yield OUTPUT, ratio(["cp", "--reflink=never", trace, made], [ours, trace, "-o", made], made)
+    yield MERGE, ratio(["md5sum", trace, trace], [ours, trace, trace], made)
 
 
 def traces(build: Path, sizes: list[int], folder: Path) -> Iterator[tuple[str, Path]]:

@@ -11,6 +11,8 @@ _arguments -s \
     '--unplaced=[what becomes of packets whose time is unknown]:action:(keep drop fail)' \
     '--lookahead=[wait at most this far for a late snapshot]:size' \
     '--salvage[skip damage instead of stopping at it]' \
+    '--align=[what lines several inputs up]:alignment:(clock none start slice\:)' \
+    '*--offset=[move one input]:input and duration' \
     '--start=[keep events from this time]:time' \
     '--end=[keep events before this time]:time' \
     '(--start --end)--around=[keep the window of the longest slice with this name]:pattern' \
@@ -28,4 +30,4 @@ _arguments -s \
     '(-v --verbose)'{-v,--verbose}'[print a closing summary]' \
     '(- *)'{-h,--help}'[print help]' \
     '(- *)'{-V,--version}'[print the version]' \
-    ':trace:_files'
+    '*:trace:_files'

@@ -23,6 +23,7 @@ extern "C" {
 
 #define NORMCLOCK_UNBOUNDED UINT64_MAX
 #define NORMCLOCK_MAX_PIECES 256
+#define NORMCLOCK_MAX_INPUTS 65536
 #define NORMCLOCK_LARGEST_PUSH_SIZE (2 << 20) /* That normclock_push_size() returns. */
 #define NORMCLOCK_DEFAULT_MARGIN INT64_MIN    /* A tenth of the slice, on each side. */
 #define NORMCLOCK_NO_ID INT64_MIN
@@ -170,6 +171,15 @@ typedef struct normclock_helpers {
     unsigned threads; /* Besides the job's own; 0 for no helpers. */
 } normclock_helpers;
 
+/* What a merge did with one input. */
+typedef struct normclock_placement {
+    const char *name;
+    const char *skipped; /* Why it is no trace, or NULL. */
+    const char *how;     /* Completes "placed by ...". */
+    uint32_t machine;    /* 0 for the host. */
+    int64_t moved_ns;    /* The time of its first event in the merge, less that time alone. */
+} normclock_placement;
+
 typedef struct normclock_options {
     normclock_write *write;
     void *context;
@@ -201,6 +211,10 @@ typedef struct normclock_options {
 
     normclock_on_event *on_event; /* Gets `context`, as `write` does. */
     normclock_helpers helpers;
+
+    /* For a check of a merged trace to show. They must outlive the job. */
+    const normclock_placement *placements;
+    size_t placement_count;
 } normclock_options;
 
 /* Something that the user should hear of, once per cause. */
@@ -210,6 +224,7 @@ typedef struct normclock_notice {
     uint64_t count;
     const char *text; /* Plain ASCII: the cause and what to try. */
     bool has_offset; /* False if no one place is at fault, as with an option; `offset` is then 0. */
+    unsigned cause;  /* A number below 64 that notices of the same kind share; 0 for an error. */
 } normclock_notice;
 
 typedef struct normclock_summary {
@@ -265,6 +280,87 @@ normclock_summary normclock_summarize(const normclock *job);
 
 /* The lower-case name of a built-in clock, or NULL. */
 const char *normclock_clock_name(uint32_t clock);
+
+/* A merge puts several traces on one timeline, and writes them as one. It is a series of jobs, each
+ * of which reads one input. */
+typedef struct normclock_merge normclock_merge;
+
+typedef enum normclock_alignment {
+    NORMCLOCK_BY_CLOCK, /* The system's clocks within a boot, else the wall clock. */
+    NORMCLOCK_BY_NUMBERS,
+    NORMCLOCK_BY_START,
+    NORMCLOCK_BY_SLICE /* The end of each input's first slice of some name. */
+} normclock_alignment;
+
+typedef struct normclock_machine {
+    uint32_t id; /* In the input; 0 for its host. */
+    const char *name;
+} normclock_machine;
+
+/* When an input's `clock` reads T, the `other_clock` of input number `other` reads T + `offset_ns`.
+ * A clock of 0 is that input's trace clock. */
+typedef struct normclock_tie {
+    bool is_set;
+    uint32_t clock, other_clock;
+    size_t other;
+    int64_t offset_ns;
+} normclock_tie;
+
+typedef struct normclock_input {
+    const char *name;
+    bool is_optional;  /* It is skipped if it is no trace. */
+    bool is_host;      /* Its clock is the output's. Otherwise that is the first input's. */
+    normclock_tie tie; /* It counts only for NORMCLOCK_BY_CLOCK. */
+    const normclock_machine *machines; /* Hosts of the same name share a machine. */
+    size_t machine_count;
+} normclock_input;
+
+typedef struct normclock_offset {
+    const char *input; /* A position from 1 among the traces, a name, or a name's end after a /. */
+    int64_t ns;
+} normclock_offset;
+
+/* All that it points to must outlive the merge. */
+typedef struct normclock_merging {
+    const normclock_input *inputs;
+    size_t input_count;
+    normclock_alignment alignment;
+    const char *slice; /* A glob, for NORMCLOCK_BY_SLICE. */
+    const normclock_offset *offsets;
+    size_t offset_count;
+} normclock_merging;
+
+/* Of the options, a merge takes the callbacks, the limits, and those that say how to read a trace:
+ * `unplaced`, `salvage`, `lookahead` and the assumptions. It takes `clock` if the inputs are of one
+ * boot and all have it, which its summary shows. For any other option, give its output to a job.
+ * These two calls are otherwise like their namesakes for a job. */
+size_t normclock_merge_workspace_size(const normclock_options *options);
+normclock_merge *normclock_merge_open(const normclock_options *options,
+                                      const normclock_merging *merging, void *workspace,
+                                      size_t size);
+
+/* Closes the merge's last job and opens its next, to which you push input number `*input` until the
+ * job is done or fails. NULL once the merge is done or has failed, and then nothing is left open.
+ */
+normclock *normclock_merge_next(normclock_merge *merge, size_t *input);
+
+/* For a merge that is given up sooner. */
+void normclock_merge_close(normclock_merge *merge);
+
+/* The error, or NULL. `*input` is the one at fault, or SIZE_MAX. */
+const normclock_notice *normclock_merge_error(const normclock_merge *merge, size_t *input);
+
+/* Whether the inputs have been placed. Each job from then on writes one, and has its notices. */
+bool normclock_merge_is_writing(const normclock_merge *merge);
+
+/* Once they have: false if a plain filter would still change the output. That happens when inputs
+ * on different clocks are lined up by their numbers. */
+bool normclock_merge_is_normal(const normclock_merge *merge);
+
+normclock_placement normclock_merge_placement(const normclock_merge *merge, size_t input);
+
+/* Of the inputs written so far. */
+normclock_summary normclock_merge_summarize(const normclock_merge *merge);
 
 #pragma GCC visibility pop
 

@@ -1,12 +1,9 @@
 """Cut, damaged and foreign input, and the limits."""
 
 import gzip
-import io
 import itertools
 import random
 import resource
-import tarfile
-import zipfile
 
 import notation
 from harness import BOOT, Test, case, generated, native_only, times
@@ -224,11 +221,6 @@ class Damage(Test):
         self.assertEqual(times(self.run_on(file, "--salvage", status=2)), [1, 2])
 
     def test_other_formats_are_refused_by_name(self):
-        archive, tape = io.BytesIO(), io.BytesIO()
-        with zipfile.ZipFile(archive, "w") as file:
-            file.writestr("trace", case("clock-sync"))
-        with tarfile.open(fileobj=tape, mode="w") as file:
-            file.addfile(tarfile.TarInfo("trace"))
         json = b'{"traceEvents":[' + b'{"ph":"B"},' * 99
         for data, name in [
             (json, "JSON"),
@@ -243,9 +235,6 @@ class Damage(Test):
             (b"TRACE:\nx\x9c\1", "systrace"),
             (b"\npacket {\n  timestamp: 1\n}\n", "text proto"),
             (b"PERFILE2\x68\0", "perf.data"),
-            (archive.getvalue(), "zip"),
-            (tape.getvalue(), "tar"),
-            (gzip.compress(tape.getvalue()), "tar"),
             (b"\xfd7zXZ\0", "xz"),
             (b"hello\n", "text"),
             (b"\xfe\xff\0\x01", "UTF-16"),

@@ -41,6 +41,13 @@ class Docs(Test):
         trace = self.write("trace.pftrace", generated("ftrace", 12_000_000))
         self.write("traces/a.pftrace", case("clock-sync"))
         self.write("traces/b c.pftrace", case("clock-never-snapshotted"))
+        for name, shape in (
+            ("client", "sdk"),
+            ("server", "chrome"),
+            ("rank0", "sdk"),
+            ("rank1", "sdk"),
+        ):
+            self.write(f"{name}.pftrace", generated(shape, 20_000))
         self.write("damaged.pftrace", case("clock-sync") + b"\7")
         commands = [
             block
@@ -100,7 +107,7 @@ class Docs(Test):
         options = re.findall(
             r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/cli/options.c").read_text()
         )
-        self.assertEqual(len(options), 25)
+        self.assertEqual(len(options), 27)
         for name in ("docs/normclock.1", "packaging/normclock.bash", "packaging/normclock.zsh"):
             text = (ROOT / name).read_text().replace("\\-", "-")
             self.assertEqual([option for option in options if f"--{option}" not in text], [], name)

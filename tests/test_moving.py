@@ -265,6 +265,6 @@ class Options(Test):
             self.run_on(b"", argument, status=1, says=says)
         self.run_on(b"", "--list", "--check", status=1, says="choose one")
         self.run_on(b"", "--list", "jsonl", "trace", status=1, says="--list=jsonl")
-        self.run_on(b"", "a", "b", status=1, says="one FILE")
+        self.run_on(b"", "a", "b", status=1, says="name the output with -o")
         lines = self.run_on(b"", "--help").decode().splitlines()
         self.assertTrue(len(lines) < 24 and max(map(len, lines)) <= 80)

@@ -75,6 +75,7 @@ typedef struct {
     NC_TABLE(nc_payload_count) payloads;
     NC_TABLE(nc_pathless) pathless;
     nc_tally restarts, configs, scaled_trace_clock, no_sequence, unplaced_items;
+    uint32_t config_sequence;
 
     /* These are filled in at the end. */
     NC_TABLE(nc_clock_facts) clocks;

@@ -104,6 +104,14 @@ static void diagnose_snapshot(nc_diagnosis *diagnosis, const nc_entry *entry) {
         nc_tally_add(tally, entry->frame.offset);
 }
 
+/* A merge has several too, but gives each a sequence of its own. */
+static void count_config(nc_diagnosis *diagnosis, const nc_entry *entry) {
+    if (diagnosis->configs.count == 0)
+        diagnosis->config_sequence = entry->sequence;
+    if (entry->sequence == diagnosis->config_sequence && diagnosis->configs.count++ == 1)
+        diagnosis->configs.offset = entry->frame.offset;
+}
+
 void nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
     nc_timeline *timeline = diagnosis->stage->timeline;
@@ -120,8 +128,8 @@ void nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
             diagnosis->converter,
             nc_clock_of_entry(entry, entry->has_legacy_time ? NC_MONOTONIC : entry->bundle.clock));
     count_packets(diagnosis, packet->payload_field, clock, 1);
-    if (packet->payload_field == TracePacket_trace_config_tag && diagnosis->configs.count++ == 1)
-        diagnosis->configs.offset = offset;
+    if (packet->payload_field == TracePacket_trace_config_tag)
+        count_config(diagnosis, entry);
     uint64_t unplaced_items = diagnosis->query->parser.unplaced_items;
     if (unplaced_items > 0 && diagnosis->unplaced_items.count == 0)
         diagnosis->unplaced_items.offset = offset;

@@ -111,8 +111,19 @@ static void put_clock_text(const nc_diagnosis *diagnosis, const nc_clock_facts *
     nc_put_byte(out, '\n');
 }
 
+static void put_inputs_text(const normclock_options *options, nc_buffer *out) {
+    for (size_t i = 0; i < options->placement_count; i++) {
+        const normclock_placement *input = &options->placements[i];
+        nc_printf(out, "%sInput %-6zu ", i ? "" : "\n", i + 1);
+        nc_put_tsv_text(out, nc_string(input->name), false);
+        nc_printf(out, "\n  Placed by %s, on machine %" PRIu32 ", moved by %+" PRId64 " ns\n",
+                  input->how, input->machine, input->moved_ns);
+    }
+}
+
 void nc_put_diagnosis_text(const nc_diagnosis *diagnosis, nc_buffer *out) {
     put_summary_text(diagnosis, out);
+    put_inputs_text(diagnosis->stage->options, out);
     nc_printf(out, "\n%-17s %-10s %9s %9s %10s  %s\n", "Clock", "Unit", "Snapshots", "Drift ppm",
               "Packets", "Path");
     for (uint32_t i = 0; i < NC_MIN(diagnosis->clocks.count, CLOCKS_ON_SCREEN); i++)
@@ -181,6 +192,17 @@ static void put_time_json(const nc_diagnosis *diagnosis, const char *name, int64
         nc_printf(out, ",\"%s_utc\":\"%s\"", name, nc_utc(wall).text);
 }
 
+static void put_inputs_json(const normclock_options *options, nc_buffer *out) {
+    for (size_t i = 0; i < options->placement_count; i++) {
+        const normclock_placement *input = &options->placements[i];
+        nc_put_string(out, i ? ",{\"name\":" : ",\"inputs\":[{\"name\":");
+        nc_put_json_string(out, nc_string(input->name));
+        nc_printf(out, ",\"placed_by\":\"%s\",\"machine\":%" PRIu32 ",\"moved_ns\":%" PRId64 "}%s",
+                  input->how, input->machine, input->moved_ns,
+                  i + 1 < options->placement_count ? "" : "]");
+    }
+}
+
 void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out) {
     const nc_timeline *timeline = diagnosis->stage->timeline;
     normclock_summary counts = nc_timeline_summary(timeline);
@@ -192,6 +214,7 @@ void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out) {
               counts.lost, counts.unplaced);
     put_time_json(diagnosis, "first", span.first, out);
     put_time_json(diagnosis, "last", span.last, out);
+    put_inputs_json(diagnosis->stage->options, out);
     nc_put_string(out, ",\"payloads\":{");
     for (uint32_t i = 0; i < NC_MIN(diagnosis->payloads.count, PAYLOADS_IN_JSON); i++) {
         nc_put_string(out, i ? ",\"" : "\"");

@@ -42,11 +42,6 @@ static void undo_all(void) {
         undo(&pending[i]);
 }
 
-bool is_same_file(const struct stat *a, const struct stat *b) {
-    return (S_ISREG(a->st_mode) || S_ISBLK(a->st_mode) || S_ISFIFO(a->st_mode)) &&
-           a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static const char *link_to(int fd, char link[NAME_ROOM]) {
     (void)snprintf(link, NAME_ROOM, "/proc/self/fd/%d", fd);
     return link;
@@ -133,7 +128,7 @@ int files_create(const char *path, const cli_input *input) {
         say("%s: %s", path, strerror(errno));
         return -1;
     }
-    if (exists && is_same_file(&old, &input->file)) {
+    if (exists && input_is_file(input, &old)) {
         say("%s is the input; write to another file, then rename it", path);
         return -1;
     }

@@ -12,5 +12,3 @@ int files_create(const char *path, const cli_input *input);
 
 bool files_commit(void);
 void files_discard(void);
-
-bool is_same_file(const struct stat *a, const struct stat *b);

@@ -14,22 +14,38 @@
 
 enum { REPLAY_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
 
-bool input_open(cli_input *input, const char *path) {
-    *input = (cli_input){.name = path ? path : "standard input",
-                         .end = UINT64_MAX,
-                         .read_size = REPLAY_SIZE,
-                         .spool = -1};
-    input->fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
-    if (input->fd < 0 || fstat(input->fd, &input->file) != 0 ||
+static bool begin(cli_input *input, const char *name, int fd) {
+    *input = (cli_input){
+        .name = name, .fd = fd, .end = UINT64_MAX, .read_size = INPUT_HEAD, .spool = -1};
+    if (fd < 0 || fstat(fd, &input->file) != 0 ||
         !(input->buffer = aligned_alloc(4096, NORMCLOCK_LARGEST_PUSH_SIZE + REPLAY_SIZE))) {
-        say("%s: %s", input->name, strerror(errno));
+        say("%s: %s", name, strerror(errno));
         return false;
     }
+    input->replay = input->buffer + NORMCLOCK_LARGEST_PUSH_SIZE;
+    return true;
+}
+
+bool input_open_part(cli_input *input, const char *name, int fd, uint64_t origin, uint64_t size) {
+    if (!begin(input, name, fd))
+        return false;
+    input->can_seek = true;
+    input->origin = origin;
+    input->end = size;
+    input->file.st_size = (off_t)(origin + size);
+    return true;
+}
+
+bool input_open(cli_input *input, const char *path) {
+    bool has_begun = path ? begin(input, path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY))
+                          : begin(input, "standard input", STDIN_FILENO);
+    input->owns_fd = path && input->fd >= 0;
+    if (!has_begun)
+        return false;
     if (S_ISCHR(input->file.st_mode) && isatty(input->fd)) {
         say("a trace is not read from a terminal; name a FILE or pipe one in, or see --help");
         return false;
     }
-    input->replay = input->buffer + NORMCLOCK_LARGEST_PUSH_SIZE;
     /* Files in /proc claim to be empty, and cannot be read twice. */
     off_t origin = S_ISREG(input->file.st_mode) && input->file.st_size > 0
                        ? lseek(input->fd, 0, SEEK_CUR)
@@ -45,6 +61,20 @@ void input_close(cli_input *input) {
     free(input->buffer);
     if (input->spool >= 0)
         close(input->spool);
+    if (input->owns_fd)
+        close(input->fd);
+}
+
+bool is_same_file(const struct stat *a, const struct stat *b) {
+    return (S_ISREG(a->st_mode) || S_ISBLK(a->st_mode) || S_ISFIFO(a->st_mode)) &&
+           a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool input_is_file(const cli_input *input, const struct stat *file) {
+    for (size_t i = 0; i < input->file_count; i++)
+        if (is_same_file(file, &input->files[i]))
+            return true;
+    return is_same_file(file, &input->file);
 }
 
 static bool spool_failed(const cli_input *input) {
@@ -129,7 +159,7 @@ bool input_read(cli_input *input, uint64_t position, uint64_t keep_from, const u
         if (input->can_seek) {
             input->buffer_offset = position;
             input->buffered = 0;
-        } else if (!retire_buffer(input, keep_from)) {
+        } else if (!retire_buffer(input, position < INPUT_HEAD ? 0 : keep_from)) {
             return false;
         }
         if (!fill_buffer(input, position))

@@ -11,7 +11,9 @@ typedef struct {
     const char *name;
     int fd;
     struct stat file;
-    bool can_seek;
+    const struct stat *files; /* If it stands for several inputs: all of them. */
+    size_t file_count;
+    bool can_seek, owns_fd;
     uint64_t origin; /* Where a file's descriptor stood at the start. */
     uint64_t end;    /* UINT64_MAX until it has been seen. */
 
@@ -27,9 +29,18 @@ typedef struct {
 
 /* These say what went wrong themselves. */
 bool input_open(cli_input *input, const char *path);
+bool input_open_part(cli_input *input, const char *name, int fd, uint64_t origin, uint64_t size);
 bool input_read(cli_input *input, uint64_t position, uint64_t keep_from, const uint8_t **data,
                 size_t *size);
 void input_close(cli_input *input);
+
+/* So much of a pipe's start can be read again with no spool. */
+enum { INPUT_HEAD = 256 * 1024 };
+
+/* Whether it is, or stands for, this file. */
+bool input_is_file(const cli_input *input, const struct stat *file);
+
+bool is_same_file(const struct stat *a, const struct stat *b);
 
 /* Whether a read at this position would return within the time. */
 bool input_is_ready(const cli_input *input, uint64_t position, int milliseconds);

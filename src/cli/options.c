@@ -1,23 +1,25 @@
 #include "cli/options.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "cli/values.h"
 
 static const char help[] =
-    "Usage: normclock [OPTION]... [FILE]\n"
-    "Rewrite every timestamp of a Perfetto trace (plain, gzip or zstd) into one clock\n"
-    "  -o, --output=FILE         write FILE whole or not at all; .gz, .zst compress\n"
-    "  -z, --compress=FORMAT     gzip, zstd or none\n"
+    "Usage: normclock [OPTION]... [FILE]...\n"
+    "Rewrite every timestamp of Perfetto traces (also gzip, zip, ...) into one clock\n"
+    "  -o FILE, -z gzip|zstd     write FILE whole or not at all; compress (.gz, .zst)\n"
     "  --clock=CLOCK             realtime, monotonic, boottime, ... or a number\n"
     "  --shift=DURATION          move the whole timeline, by 1.5s or -200ms say\n"
     "  --assume-clock=[SEQ:]CLOCK  the clock of packets that name none; repeatable\n"
+    "  --align=clock|none|start|slice:GLOB, --offset=FILE:DURATION  line up FILEs\n"
     "  --start=TIME, --end=TIME  keep a window: 2s, -1s, ns, ISO 8601; --end=+1s\n"
     "  --around=GLOB [--margin=DURATION]  keep the longest such slice's window\n"
     "  --keep=, --drop=KIND:GLOB by process, thread, category, name or source\n"
@@ -42,6 +44,8 @@ enum {
     UNPLACED,
     LOOKAHEAD,
     SALVAGE,
+    ALIGN,
+    OFFSET,
     START,
     END,
     AROUND,
@@ -66,6 +70,8 @@ static const struct option long_options[] = {
     {"unplaced", required_argument, NULL, UNPLACED},
     {"lookahead", required_argument, NULL, LOOKAHEAD},
     {"salvage", no_argument, NULL, SALVAGE},
+    {"align", required_argument, NULL, ALIGN},
+    {"offset", required_argument, NULL, OFFSET},
     {"start", required_argument, NULL, START},
     {"end", required_argument, NULL, END},
     {"around", required_argument, NULL, AROUND},
@@ -109,6 +115,10 @@ static const char *accepted_by(int option) {
     case DROP:
         return "KIND:PATTERN, where KIND is process, thread, category, name or source, and PATTERN "
                "is a shell glob or an id, as in 'thread:Render*' or process:1234";
+    case ALIGN: return "clock, none, start or slice:PATTERN, as in 'slice:MPI_Barrier*'";
+    case OFFSET:
+        return "INPUT:DURATION, where INPUT is a name or a position from 1, as in 2:-1.5ms, and "
+               "DURATION is " DURATIONS;
     case UNPLACED: return "keep, drop or fail";
     case LOOKAHEAD: return "a number of bytes, with K, M or G if you like";
     case LIST:
@@ -175,6 +185,26 @@ static bool parse_rule(const char *text, bool drops, normclock_rule *rule) {
     return false;
 }
 
+static bool parse_alignment(const char *text, normclock_merging *merging) {
+    static const char slice[] = "slice:";
+    if (strncasecmp(text, slice, strlen(slice)) == 0) {
+        merging->alignment = NORMCLOCK_BY_SLICE;
+        merging->slice = text + strlen(slice);
+        return *merging->slice;
+    }
+    int choice = choose(text, "clock", "none", "start");
+    merging->alignment = (normclock_alignment)choice;
+    return choice >= 0;
+}
+
+/* Both may hold colons. The name is the shortest that leaves a duration. */
+static bool parse_offset(const char *text, normclock_offset *offset) {
+    for (const char *colon = text; *text && (colon = strchr(colon + 1, ':'));)
+        if (parse_duration(colon + 1, &offset->ns))
+            return (offset->input = strndup(text, (size_t)(colon - text)));
+    return false;
+}
+
 typedef struct {
     cli_command *command;
     int mode;
@@ -207,6 +237,8 @@ static bool apply(cli_parser *parser, int option, const char *value) {
         job->unplaced = (normclock_unplaced)choice;
         return choice >= 0;
     case LOOKAHEAD: return parse_size(value, &job->lookahead);
+    case ALIGN: return parse_alignment(value, &command->merging);
+    case OFFSET: return parse_offset(value, &command->offsets[command->merging.offset_count++]);
     case START: return parse_time(value, &job->start);
     case END: return parse_end(value, &job->end);
     case SPLIT: return parse_duration(value, &job->split_ns) && job->split_ns > 0;
@@ -276,6 +308,42 @@ static const char *conflict_in(const cli_parser *parser) {
     return NULL;
 }
 
+/* A further word that names no file is more likely a slip than a missing input. */
+static const char *slip_in(const cli_parser *parser, const char *word) {
+    const normclock_options *job = &parser->command->job;
+    if (access(word, F_OK) == 0)
+        return NULL;
+    if (parser->mode && (choose_table(word) >= 0 || choose_text(word) >= 0))
+        return "a format follows its option after =, as in --list=jsonl or --check=json";
+    if (job->rule_count > 0 || job->around)
+        return "a FILE is missing; quote a PATTERN that has spaces, and repeat --keep or --drop "
+               "for each further one";
+    return parser->command->output || parser->mode
+               ? NULL
+               : "a FILE is missing; every FILE is an input, so name the output with -o";
+}
+
+static const char *take_inputs(const cli_parser *parser, char **words, size_t count) {
+    cli_command *command = parser->command;
+    size_t standard_inputs = 0;
+    command->input_count = count ? count : 1;
+    for (size_t i = 0; i < count; i++) {
+        command->inputs[i] = strcmp(words[i], "-") == 0 ? NULL : words[i];
+        standard_inputs += !command->inputs[i];
+        const char *slip = count > 1 && command->inputs[i] ? slip_in(parser, words[i]) : NULL;
+        if (slip) {
+            say("%s: %s", words[i], strerror(errno));
+            return slip;
+        }
+    }
+    return standard_inputs > 1 ? "standard input can be read only once" : NULL;
+}
+
+bool reads_twice(const normclock_options *job) {
+    return job->start.origin || job->end.origin || job->split_ns || job->around ||
+           job->rule_count > 0 || job->min_duration_ns > 0;
+}
+
 static cli_parsed print(const char *text) {
     if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
         return PARSED_DONE;
@@ -290,7 +358,10 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
     command->job.assumptions = command->assumptions =
         calloc((size_t)argc + 1, sizeof *command->assumptions);
     command->job.rules = command->rules = calloc((size_t)argc + 1, sizeof *command->rules);
-    if (!command->assumptions || !command->rules) {
+    command->merging.offsets = command->offsets =
+        calloc((size_t)argc + 1, sizeof *command->offsets);
+    command->inputs = calloc((size_t)argc + 1, sizeof *command->inputs);
+    if (!command->assumptions || !command->rules || !command->offsets || !command->inputs) {
         say("out of memory");
         return PARSED_WRONG;
     }
@@ -307,20 +378,12 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
         }
     }
     const char *conflict = conflict_in(&parser);
-    if (argc - optind > 1 && parser.mode &&
-        (choose_table(argv[optind]) >= 0 || choose_text(argv[optind]) >= 0))
-        conflict = "a format follows its option after =, as in --list=jsonl or --check=json";
-    else if (argc - optind > 1 && (command->job.rule_count > 0 || command->job.around))
-        conflict = "give one FILE; quote a PATTERN that has spaces, and repeat --keep or --drop "
-                   "for each further one";
-    else if (argc - optind > 1)
-        conflict = "give one FILE; name the output with -o, and join traces with cat";
+    if (!conflict)
+        conflict = take_inputs(&parser, argv + optind, (size_t)(argc - optind));
     if (conflict) {
         say("%s", conflict);
         return PARSED_WRONG;
     }
-    if (optind < argc && strcmp(argv[optind], "-") != 0)
-        command->input = argv[optind];
     if (!parser.has_codec)
         command->codec = command->output ? codec_of(command->output) : CODEC_NONE;
     return PARSED_RUN;
@@ -329,4 +392,8 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
 void free_command(cli_command *command) {
     free(command->assumptions);
     free(command->rules);
+    for (size_t i = 0; i < command->merging.offset_count; i++)
+        free((void *)command->offsets[i].input);
+    free(command->offsets);
+    free((void *)command->inputs);
 }

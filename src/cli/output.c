@@ -31,7 +31,7 @@ static bool is_fit(cli_output *output, cli_piece *piece) {
     struct stat file;
     if (fstat(fd, &file) != 0)
         return fail(output, errno);
-    if (is_same_file(&file, &output->input->file)) {
+    if (input_is_file(output->input, &file)) {
         say("standard output is the input file, which would grow for ever; write to another");
         return false;
     }

@@ -31,6 +31,16 @@ static void set_mode(int fd, mode_t mode, const cli_input *input) {
     (void)fchmod(fd, mode & ACCESSPERMS);
 }
 
+void narrow_permissions(struct stat *all, const cli_input *input) {
+    if (!S_ISREG(input->file.st_mode))
+        return;
+    if (!S_ISREG(all->st_mode))
+        *all = input->file;
+    all->st_mode &= input->file.st_mode;
+    if (all->st_gid != input->file.st_gid || has_acl(input->fd))
+        all->st_mode = S_IFREG | with_group_as_others(all->st_mode, all->st_mode);
+}
+
 void permit_as_new(int fd, mode_t usual, const cli_input *input) {
     if (S_ISREG(input->file.st_mode) && fchown(fd, (uid_t)-1, input->file.st_gid) != 0)
         usual = with_group_as_others(usual, input->file.st_mode);

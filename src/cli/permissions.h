@@ -8,3 +8,6 @@
 void permit_as_new(int fd, mode_t usual, const cli_input *input);
 
 void permit_as_old(int fd, const char *path, const struct stat *old, const cli_input *input);
+
+/* Makes `all`, which starts as zeros, a file that is no more readable than this input. */
+void narrow_permissions(struct stat *all, const cli_input *input);

@@ -7,6 +7,9 @@
 
 enum { MOST_TASKS = 32 };
 
+/* Less input than this is done before a thread could help. */
+enum { WORTH_THREADS = 64 * 1024 };
+
 typedef struct {
     normclock_task *task;
     bool is_running;

@@ -11,27 +11,20 @@
 #define REDRAW_SECONDS 0.2
 #define LONG_WAIT_SECONDS 1.0
 
-static double now(void) {
+double seconds_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 void progress_begin(cli_progress *progress, const cli_command *command, const cli_input *input) {
-    const normclock_options *job = &command->job;
-    bool may_read_twice = job->start.origin || job->end.origin || job->split_ns || job->around ||
-                          job->rule_count > 0 || job->min_duration_ns > 0;
-    double started = now();
+    double started = seconds_now();
     *progress = (cli_progress){.input = input,
                                .draws = !command->quiet && isatty(STDERR_FILENO),
-                               .may_announce = !command->quiet && !may_read_twice,
+                               .may_announce = !command->quiet && !reads_twice(&command->job),
                                .started = started,
                                .pass_started = started,
                                .pass = 1};
-}
-
-double progress_seconds(const cli_progress *progress) {
-    return now() - progress->started;
 }
 
 static void draw(const cli_progress *progress, double time) {
@@ -53,7 +46,7 @@ static void draw(const cli_progress *progress, double time) {
 }
 
 static void watch_wait(cli_progress *progress, uint64_t waiting_at) {
-    double time = now();
+    double time = seconds_now();
     if (progress->wait_started == 0)
         progress->wait_started = time;
     double patience = progress->wait_started + LONG_WAIT_SECONDS - time;
@@ -77,7 +70,7 @@ void progress_update(cli_progress *progress, const normclock *job) {
         watch_wait(progress, waiting_at);
     if (!progress->draws)
         return;
-    double time = now();
+    double time = seconds_now();
     if (went_back) {
         progress->pass++;
         progress->pass_started = time;

@@ -19,4 +19,4 @@ void progress_begin(cli_progress *progress, const cli_command *command, const cl
 /* Before each read. */
 void progress_update(cli_progress *progress, const normclock *job);
 
-double progress_seconds(const cli_progress *progress);
+double seconds_now(void);

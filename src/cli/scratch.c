@@ -27,15 +27,19 @@ int scratch_open_file(void) {
     return fd;
 }
 
+void scratch_complain(int error) {
+    say("a temporary file in %s: %s; set TMPDIR to a folder with room", scratch_folder(),
+        strerror(error));
+}
+
 static bool fail(cli_scratch *scratch, int error) {
     if (!scratch->has_failed)
-        say("a temporary file in %s: %s; set TMPDIR to a folder with room", scratch_folder(),
-            strerror(error));
+        scratch_complain(error);
     scratch->has_failed = true;
     return false;
 }
 
-static bool write_scratch(void *context, uint64_t offset, const void *data, size_t size) {
+bool scratch_write(void *context, uint64_t offset, const void *data, size_t size) {
     cli_scratch *scratch = context;
     if (scratch->fd < 0)
         scratch->fd = scratch_open_file();
@@ -63,12 +67,16 @@ static bool read_scratch(void *context, uint64_t offset, void *data, size_t size
 normclock_scratch scratch_offer(cli_scratch *scratch, normclock_helpers helpers) {
     *scratch = (cli_scratch){.fd = -1};
     writer_open(&scratch->writer, helpers);
-    return (normclock_scratch){write_scratch, read_scratch, scratch};
+    return (normclock_scratch){scratch_write, read_scratch, scratch};
 }
 
-bool scratch_close(cli_scratch *scratch) {
-    int error = writer_close(&scratch->writer);
+bool scratch_flush(cli_scratch *scratch) {
+    int error = writer_flush(&scratch->writer);
+    return (!error || fail(scratch, error)) && !scratch->has_failed;
+}
+
+void scratch_close(cli_scratch *scratch) {
+    writer_close(&scratch->writer);
     if (scratch->fd >= 0)
         close(scratch->fd);
-    return !error || fail(scratch, error);
 }

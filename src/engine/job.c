@@ -1,7 +1,8 @@
 /* The public calls: a job's workspace, and its readings of the input. */
+#include "engine/job.h"
+
 #include "engine/delivery.h"
 #include "engine/digest.h"
-#include "engine/plan.h"
 #include "engine/stream.h"
 #include "payloads/kind.h"
 
@@ -17,6 +18,8 @@ struct normclock {
     nc_delivery delivery;
     nc_stage stage;
     nc_stream stream;
+    nc_planner *plan;
+    void *plan_context;
     nc_readings readings;
     phase phase;
     uint64_t end; /* Of the input, once it is known. */
@@ -79,7 +82,7 @@ static bool set_up(normclock *job, const nc_layout *layout) {
     }
     if (!nc_stream_init(&job->stream, &job->stage))
         return false;
-    job->readings = nc_plan_readings(&job->stage);
+    job->readings = job->plan(&job->stage, job->plan_context);
     if (job->readings.survey && options->scratch.write)
         nc_input_keep(&job->stream.input, workspace, &job->spill);
     begin_reading(job, job->readings.survey ? SURVEYING : READING);
@@ -96,7 +99,8 @@ static NC_NOINLINE bool try_to_set_up(normclock *job, const nc_layout *layout) {
     return has_memory;
 }
 
-normclock *normclock_open(const normclock_options *options, void *workspace, size_t size) {
+normclock *nc_open_planned(const normclock_options *options, void *workspace, size_t size,
+                           nc_planner *plan, void *context) {
     nc_layout layout;
     if (!workspace || (uintptr_t)workspace % _Alignof(max_align_t) != 0 ||
         !nc_lay_out(options, &layout) || size < JOB_SIZE + layout.total)
@@ -104,12 +108,23 @@ normclock *normclock_open(const normclock_options *options, void *workspace, siz
     normclock *job = memset(workspace, 0, sizeof *job);
     job->options = *options;
     job->end = UINT64_MAX;
+    job->plan = plan;
+    job->plan_context = context;
     nc_arena_init(&job->workspace, (uint8_t *)workspace + JOB_SIZE, layout.total, &job->faults,
                   nc_mix(options->hash_seed, (uintptr_t)workspace), "bytes of workspace");
     if (try_to_set_up(job, &layout))
         return job;
     normclock_close(job);
     return NULL;
+}
+
+static nc_readings plan_by_options(nc_stage *stage, void *context) {
+    (void)context;
+    return nc_plan_readings(stage);
+}
+
+normclock *normclock_open(const normclock_options *options, void *workspace, size_t size) {
+    return nc_open_planned(options, workspace, size, plan_by_options, NULL);
 }
 
 void normclock_close(normclock *job) {
@@ -149,6 +164,11 @@ static bool read_chunk(normclock *job, const nc_chunk *chunk) {
     return has_ended;
 }
 
+normclock_status nc_status_of(const normclock *job) {
+    return job->faults.status == NORMCLOCK_OK && job->phase == DONE ? NORMCLOCK_DONE
+                                                                    : job->faults.status;
+}
+
 static normclock_status feed(normclock *job, nc_bytes bytes, bool is_last) {
     if (job->faults.status != NORMCLOCK_OK)
         return job->faults.status;
@@ -166,11 +186,15 @@ static normclock_status feed(normclock *job, nc_bytes bytes, bool is_last) {
         nc_chunk chunk = {bytes, start, stop == job->end};
         while (job->phase != DONE && read_chunk(job, &chunk))
             end_reading(job);
+        if (job->readings.has_enough && *job->readings.has_enough)
+            job->phase = DONE;
     }
     nc_input_settle(&job->stream.input);
     /* A second failure lands above as well, but has muted the output by then. */
     nc_output_flush(&job->output);
     nc_word_notices(&job->faults);
+    for (unsigned cause = 0; cause < NC_CAUSES; cause++)
+        job->faults.causes[cause].notice.cause = cause + 1;
     job->faults.escape = NULL;
     if (job->faults.status != NORMCLOCK_OK)
         return job->faults.status;

@@ -125,5 +125,5 @@ nc_readings nc_plan_readings(nc_stage *stage) {
         return (nc_readings){.mode = nc_filter_new(stage)};
     nc_query *query = nc_query_new(stage);
     nc_consumer *mode = new_mode(query);
-    return (nc_readings){nc_survey_new(query), mode};
+    return (nc_readings){.survey = nc_survey_new(query), .mode = mode};
 }

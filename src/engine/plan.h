@@ -18,6 +18,7 @@ const char *nc_fault_in(const normclock_options *options);
 typedef struct {
     nc_consumer *survey; /* May be NULL. */
     nc_consumer *mode;
+    const bool *has_enough; /* If given, the job is done after a push that has made it true. */
 } nc_readings;
 
 nc_readings nc_plan_readings(nc_stage *stage);

@@ -4,6 +4,7 @@
 
 enum { TAR_MAGIC_AT = 257 };
 
+#define UNPACK ", which only a command with libarchive reads; unpack it with "
 #define TOO_DEEP "a file with more than 3 layers of compression; decompress it once first"
 _Static_assert(NC_MOST_LAYERS == 3, "TOO_DEEP names the limit");
 
@@ -66,7 +67,7 @@ const char *nc_other_format(nc_bytes start) {
         {"PERFILE2", "a perf.data file; open it in Perfetto as it is"},
         {"2ELIFREP", "a perf.data file; open it in Perfetto as it is"},
         {"SIMPLEPERF", "a simpleperf profile; open it in Perfetto as it is"},
-        {"PK\3\4", "a zip archive; pipe one trace out of it with unzip -p"},
+        {"PK\3\4", "a zip archive" UNPACK "unzip"},
         {"PK\5\6", "an empty zip archive"},
         {"\3757zXZ", "an xz file; pipe it through xz -d"},
         {"BZh", "a bzip2 file; pipe it through bzip2 -d"},
@@ -82,7 +83,7 @@ const char *nc_other_format(nc_bytes start) {
             return formats[i].what;
     if (start.size > TAR_MAGIC_AT &&
         nc_starts_with(nc_after(start, TAR_MAGIC_AT), NC_LITERAL("ustar")))
-        return "a tar archive; pipe one trace out of it with tar -xO";
+        return "a tar archive" UNPACK "tar -x";
 
     uint8_t ascii[NC_SNIFF_BYTES / 2];
     if (nc_starts_with(start, NC_LITERAL("\xff\xfe")) ||

@@ -1,0 +1,30 @@
+/* Gives a packet of one input the ids that it has in the merge. */
+#pragma once
+
+#include "base/map.h"
+#include "wire/write.h"
+
+typedef struct {
+    nc_arena *arena;
+    uint64_t salt; /* Changes track uuids, flow ids and legacy ids. With 0, sequences stay too. */
+
+    nc_map sequences;      /* This input's ids, to the merge's. */
+    nc_map used_sequences; /* On its machine. */
+    uint32_t last_spare_sequence;
+
+    bool drops_snapshots, drops_sync_hosts;
+    bool drops_ranges; /* Of interest: a viewer hides all of a machine's earlier track events. */
+} nc_relabeller;
+
+/* Leaves the input's own sequence ids unused by the next input of the machine. */
+void nc_reserve_sequence(nc_relabeller *self, uint32_t id);
+
+/* Distinct for each number but 0. */
+uint64_t nc_salt_of(uint32_t number);
+
+/* Writes a frame, and any packet in it on that machine. */
+void nc_put_relabelled(nc_relabeller *self, const nc_field *frame, uint32_t machine,
+                       nc_buffer *out);
+
+/* The same but faster, for whole frames that have no machine yet and need no other change. */
+void nc_put_on_machine(nc_relabeller *self, nc_bytes frames, uint32_t machine, nc_output *output);
