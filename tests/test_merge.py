@@ -148,6 +148,11 @@ class Placing(Merging):
             rows = self.merge([self.A, self.B + inner], "--list=jsonl", *arguments).splitlines()
             self.assertEqual([json.loads(row)["ts"] - moved for row in rows[-2:]], [30, 40])
 
+    def test_a_second_run_leaves_chrome_s_legacy_packets(self):
+        merged = self.merge([self.A, self.B + f"8:{9 * SECOND + 30} 51{{}} 10:1"])
+        self.assertEqual(values(packets(merged)[-2], 8), [NOON + 30])
+        self.assertEqual(self.run_on(merged), merged)
+
     def test_an_input_keeps_its_other_machines(self):
         remote = case("remote-machine")
         alone = [ts for ts, in self.columns(remote, "ts")]

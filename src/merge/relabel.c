@@ -197,18 +197,27 @@ NC_INLINE bool put_usual(nc_relabeller *self, nc_bytes body, uint32_t machine, n
     return true;
 }
 
+static bool is_unlabelled_legacy(nc_bytes body) {
+    const uint32_t timed_legacy = NC_HAS(NC_CHROME_LEGACY) | NC_HAS_TIMESTAMP;
+    nc_packet packet;
+    return nc_scan_packet(body, &packet) &&
+           (packet.has & (timed_legacy | NC_HAS_LABEL)) == timed_legacy;
+}
+
 void nc_put_relabelled(nc_relabeller *self, const nc_field *frame, uint32_t machine,
                        nc_buffer *out) {
     if (!nc_is_message(frame, Trace_packet_tag) || frame->value == 0) {
         nc_put(out, nc_whole(frame));
         return;
     }
-    if (self->salt && put_usual(self, nc_contents(frame), machine, out))
+    if (self->salt && !self->legacy_label && put_usual(self, nc_contents(frame), machine, out))
         return;
     nc_nest packet = nc_open(out, Trace_packet_tag, nc_contents(frame).size);
     if (machine != 0)
         nc_put_number(out, TracePacket_machine_id_tag, machine);
     put_fields(self, PACKET, nc_contents(frame), out);
+    if (self->legacy_label && is_unlabelled_legacy(nc_contents(frame)))
+        nc_put_number(out, TracePacket_timestamp_clock_id_tag, self->legacy_label);
     nc_close(out, packet);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     nc_map used_sequences; /* On its machine. */
     uint32_t last_spare_sequence;
 
+    uint32_t legacy_label; /* Unless 0, for Chrome's legacy packets that name no clock. */
     bool drops_snapshots, drops_sync_hosts;
     bool drops_ranges; /* Of interest: a viewer hides all of a machine's earlier track events. */
 } nc_relabeller;

@@ -68,7 +68,8 @@ static void relabel(nc_merge_writer *self, nc_bytes frames, nc_buffer *out) {
 }
 
 static bool keeps_its_ids(const nc_merge_writer *self) {
-    return self->turn == 0 && !self->has_machine_ids && !self->relabeller.drops_ranges;
+    return self->turn == 0 && !self->has_machine_ids && !self->relabeller.drops_ranges &&
+           !self->relabeller.legacy_label;
 }
 
 static bool take_frames(void *context, unsigned piece, const void *data, size_t size) {
@@ -139,13 +140,19 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
     bool is_stale = packet->has & NC_HAS(NC_SNAPSHOT) && group_of(self)->size > 1 &&
                     entry->machine == NC_HOST && !nc_is_invalid(entry->addition) &&
                     steps_back(self, packet->part[NC_SNAPSHOT]);
-    if (is_stale)
-        nc_output_flush(self->stage->output);
+    /* The filter labels these on any machine but the host, which is what it takes this one for. */
+    bool needs_label = packet->has & NC_HAS(NC_CHROME_LEGACY) && self->member->group != NC_HOST;
+    if (!is_stale && !needs_label) {
+        self->filter->entry(self->filter, entry);
+        return;
+    }
+    nc_output_flush(self->stage->output);
     self->relabeller.drops_snapshots = is_stale;
+    self->relabeller.legacy_label = needs_label ? self->member->clock : 0;
     self->filter->entry(self->filter, entry);
-    if (is_stale)
-        nc_output_flush(self->stage->output);
+    nc_output_flush(self->stage->output);
     self->relabeller.drops_snapshots = false;
+    self->relabeller.legacy_label = 0;
 }
 
 static void take_run(nc_consumer *consumer, const nc_run *run) {
