@@ -108,23 +108,16 @@ nc_credit nc_vouch(nc_evidence evidence, size_t size, size_t *missing) {
     return credit;
 }
 
-static bool parses(nc_bytes message) {
-    const uint8_t *parsed = message.data;
-    NC_EACH_FIELD (field, message)
-        parsed = field.end;
-    return parsed == nc_end(message);
-}
-
 static bool is_damaged_part(nc_part part, nc_bytes message) {
     if (part == NC_MARKER || part == NC_DEFLATED || part == NC_ZSTD)
         return false;
     NC_EACH_FIELD (field, message) {
         bool is_message = part == NC_INTERNED || (part == NC_TRACK_EVENT &&
                                                   field.number == TrackEvent_debug_annotations_tag);
-        if (is_message && !parses(nc_contents(&field)))
+        if (is_message && !nc_parses(nc_contents(&field)))
             return true;
     }
-    return !parses(message) || (part == NC_FTRACE && nc_damage_in_bundle(message));
+    return !nc_parses(message) || (part == NC_FTRACE && nc_damage_in_bundle(message));
 }
 
 bool nc_has_damaged_payload(const nc_packet *packet) {

@@ -12,13 +12,6 @@ static const uint8_t parallel_lists[][5] = {
 
 static const size_t NOT_A_LIST = SIZE_MAX;
 
-static bool parses(nc_bytes message) {
-    const uint8_t *parsed = message.data;
-    NC_EACH_FIELD (field, message)
-        parsed = field.end;
-    return parsed == nc_end(message);
-}
-
 /* Counts the bytes that end a varint, a word at a time while no varint is longer than a word. */
 static size_t count_varints(nc_bytes packed) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
@@ -41,7 +34,7 @@ static size_t count_varints(nc_bytes packed) {
 static const char *damage_in_compact(nc_bytes compact) {
     static const char *const unequal = "an ftrace bundle's compact lists differ in length";
     static const char *const malformed = "an ftrace bundle's compact lists are malformed";
-    if (!parses(compact))
+    if (!nc_parses(compact))
         return malformed;
     nc_message lists;
     nc_decode(&lists, compact);
@@ -64,7 +57,7 @@ static const char *damage_in_compact(nc_bytes compact) {
 static bool is_sound_event(nc_bytes bytes) {
     nc_ftrace_event event;
     nc_scan_ftrace_event(bytes, &event);
-    return (event.stamp_width != 0 || parses(bytes)) && parses(event.contents);
+    return (event.stamp_width != 0 || nc_parses(bytes)) && nc_parses(event.contents);
 }
 
 /* The steps that follow prove the usual events sound, and leave any other to is_sound_event().

@@ -56,18 +56,6 @@ NC_INLINE bool is_steady(nc_mover *mover, const nc_place *place, int64_t value) 
     return covers(mover->steady, value);
 }
 
-/* Deltas take from one to four bytes at random, so their width decides no branch. */
-NC_INLINE const uint8_t *read_delta(const uint8_t *at, const uint8_t *end, uint64_t *delta) {
-    const uint32_t word = end - at >= WORD ? (uint32_t)nc_load64(at) : UINT32_MAX;
-    const uint32_t stops = ~word & 0x80808080;
-    if (NC_UNLIKELY(!stops))
-        return nc_read_varint(at, end, delta);
-    uint32_t bits = word & (stops ^ (stops - 1));
-    bits = (bits & 0x007f007f) | (bits & 0x7f007f00) >> 1;
-    *delta = (bits & 0x3fff) | (bits & 0x3fff0000) >> 2;
-    return at + __builtin_ctz(stops) / 8 + 1;
-}
-
 /* Whether the deltas are whole, and surely add up to less than `room`. Unless four bytes in a row
  * continue a varint, at some multiple of four, none takes more than seven. */
 static bool are_bounded(nc_bytes deltas, uint64_t room) {
@@ -92,7 +80,7 @@ void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *pac
     uint64_t above_low = (uint64_t)*sum - low;
     if (is_last && are_bounded(*packed, width - above_low))
         at = end;
-    for (uint64_t delta; (next = read_delta(at, end, &delta)) && above_low + delta < width;
+    for (uint64_t delta; (next = nc_read_uneven_varint(at, end, &delta)) && above_low + delta < width;
          at = next)
         above_low += delta;
     *packed = nc_between(at, end);

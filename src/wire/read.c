@@ -15,6 +15,13 @@ void nc_decode(nc_message *message, nc_bytes bytes) {
     message->messages = messages;
 }
 
+bool nc_parses(nc_bytes message) {
+    const uint8_t *parsed = message.data;
+    NC_EACH_FIELD (field, message)
+        parsed = field.end;
+    return parsed == nc_end(message);
+}
+
 uint64_t nc_find_number(nc_bytes message, uint32_t number) {
     uint64_t found = 0;
     NC_EACH_FIELD (field, message)

@@ -172,6 +172,9 @@ NC_INLINE nc_bytes nc_bytes_of(const nc_message *message, unsigned number) {
     return nc_between(message->end[number] - message->value[number], message->end[number]);
 }
 
+/* Whether its fields run to its very end. */
+bool nc_parses(nc_bytes message);
+
 /* One field's last value; zero or empty if it is absent. */
 uint64_t nc_find_number(nc_bytes message, uint32_t number);
 nc_bytes nc_find_bytes(nc_bytes message, uint32_t number);

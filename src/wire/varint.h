@@ -83,6 +83,18 @@ NC_INLINE const uint8_t *nc_read_length(const uint8_t *at, const uint8_t *end, u
     return nc_read_varint(at, end, value);
 }
 
+/* The same for values such as deltas, which take from one to four bytes at random. */
+NC_INLINE const uint8_t *nc_read_uneven_varint(const uint8_t *at, const uint8_t *end, uint64_t *value) {
+    const uint32_t word = end - at >= 8 ? (uint32_t)nc_load64(at) : UINT32_MAX;
+    const uint32_t stops = ~word & (uint32_t)NC_CONTINUATION_BITS;
+    if (NC_UNLIKELY(!stops))
+        return nc_read_varint(at, end, value);
+    uint32_t bits = word & (stops ^ (stops - 1));
+    bits = (bits & 0x007f007f) | (bits & 0x7f007f00) >> 1;
+    *value = (bits & 0x3fff) | bits >> 16 << 14;
+    return at + (unsigned)__builtin_ctz(stops) / 8 + 1;
+}
+
 NC_INLINE unsigned nc_varint_size(uint64_t value) {
     return (unsigned)(640 - 9 * __builtin_clzll(value | 1)) / 64;
 }

@@ -3,27 +3,16 @@
 
 #include "payloads/ftrace/reader.h"
 
-/* Times and ids vary in length at random, so those of up to four bytes take no branch. */
-NC_INLINE bool take_wide_value(nc_bytes *column, uint64_t *value) {
-    const uint32_t word =
-        column->size >= sizeof(uint64_t) ? (uint32_t)nc_load64(column->data) : ~0U;
-    const uint32_t stops = ~word & (uint32_t)NC_CONTINUATION_BITS;
-    if (NC_UNLIKELY(!stops))
-        return nc_take_varint(column, value);
-    uint32_t bits = word & (stops ^ (stops - 1));
-    bits = (bits & 0x007f007f) | (bits & 0x7f007f00) >> 1;
-    *value = (bits & 0x3fff) | bits >> 16 << 14;
-    *column = nc_after(*column, (size_t)__builtin_ctz(stops) / 8 + 1);
-    return true;
-}
-
 NC_INLINE bool take_row(nc_bytes *columns, unsigned count, uint64_t *row) {
 #pragma GCC unroll 8
-    for (unsigned column = 0; column < count; column++)
-        if (NC_UNLIKELY(!(column <= NC_TID_COLUMN
-                              ? take_wide_value(&columns[column], &row[column])
-                              : nc_take_varint(&columns[column], &row[column]))))
+    for (unsigned column = 0; column < count; column++) {
+        const uint8_t *at = columns[column].data, *end = nc_end(columns[column]);
+        at = column <= NC_TID_COLUMN ? nc_read_uneven_varint(at, end, &row[column])
+                                     : nc_read_varint(at, end, &row[column]);
+        if (NC_UNLIKELY(!at))
             return false;
+        columns[column] = nc_between(at, end);
+    }
     return true;
 }
 

@@ -54,13 +54,6 @@ NC_INLINE const nc_event_class *nc_class_of(nc_bundle_reader *self, uint32_t fie
     return class;
 }
 
-NC_INLINE bool nc_parses(nc_bytes message) {
-    const uint8_t *parsed = message.data;
-    NC_EACH_FIELD (field, message)
-        parsed = field.end;
-    return parsed == nc_end(message);
-}
-
 /* Reads an event from its bytes, in bundle.c. True if the parser's item then says all that the same
  * bytes would mean at any other time, as far as `ftrace->depends_on` allows. */
 bool nc_read_kernel_event(nc_bundle_reader *self, const nc_field *field);
