@@ -2,7 +2,7 @@
 #include "fuzz/support/support.h"
 
 enum {
-    NAMES = 60,
+    CATEGORIES = 7, NAMES = 60,
     CPUS = 4,
     PROCESSES = 8,
     THREADS_EACH = 6,
@@ -107,6 +107,11 @@ static void start_thread(writer *self, uint64_t id, thread *own, int64_t unit, u
         append_text(&self->inner, 2, text);
         append_message(&self->outer, 2, &self->inner, true);
     }
+    for (unsigned category = 1; category <= CATEGORIES && names > 0; category++) {
+        append_number(&self->inner, 1, category);
+        append_text(&self->inner, 2, category % 2 ? "toplevel" : "blink");
+        append_message(&self->outer, 1, &self->inner, true);
+    }
     append_message(&self->packet, 12, &self->outer, true);
     add_reading(self, 3, own->time - ASLEEP, 0);
     add_reading(self, 64, (own->time - ASLEEP) / unit, unit);
@@ -160,7 +165,7 @@ static void add_slice_edge(writer *self, thread *own, const track_shape *shape) 
             add_annotations(self, shape->sites);
     } else if (begins) {
         uint64_t name = 1 + skewed(self, 6) % NAMES;
-        append_number(&self->outer, 3, 1 + name % 7);
+        append_number(&self->outer, 3, 1 + name % CATEGORIES);
         append_number(&self->outer, 10, name);
         append_number(&self->inner, 1, name);
         append_number(&self->inner, 4, skewed(self, 12));
@@ -176,6 +181,7 @@ static void add_track_events(writer *self, const track_shape *shape, uint64_t si
     int64_t unit = shape->unit ? shape->unit : 1, latest = START;
     REQUIRE(threads);
     append_number(&self->outer, 1, 1);
+    append_number(&self->inner, 1, 1); /* The thread's time. */
     append_number(&self->inner, 5, 1);
     append_message(&self->outer, 8, &self->inner, true);
     append_message(&self->packet, 60, &self->outer, true);

@@ -31,7 +31,7 @@ class OddPackets(CutTest):
         text = THREAD + '8:10 10:2 60{1:8 2:"mine" 5:1} 11{9:3 11:8 23:"a"}\n'
         text += '8:11 10:2 11{9:3 11:9 23:"b"} 60{1:9 2:"ignored" 5:1}\n'
         text += events((50, '9:3 11:8 23:"c"'), (51, '9:3 11:9 23:"b"'))
-        again = "".join(f'8:12 10:2 60{{1:{n} 5:1}} 11{{9:3 11:{n}}}\n' for n in range(20, 60))
+        again = "".join(f"8:12 10:2 60{{1:{n} 5:1}} 11{{9:3 11:{n}}}\n" for n in range(20, 60))
         self.assertEqual(self.slices(THREAD + again, "tid"), [(6,)] * 40)
         expected = [("c", 6, "mine"), ("b", None, "b")]
         self.assertEqual(self.slices(text, "name tid track")[2:], expected)

@@ -1,11 +1,11 @@
-"""The model's two shortcuts change nothing: tapes for busy tracks, and kernel events that repeat."""
+"""The model's shortcuts change nothing: tapes, shapes, and kernel events that repeat."""
 
 import json
 import os
 import random
 
 from harness import BOOT
-from test_model import ModelTest, legacy
+from test_model import THREAD, ModelTest, legacy
 
 BEGIN, END, INSTANT = 1, 2, 3
 NAMES = ["a", "b", "c"]
@@ -85,6 +85,42 @@ class Tapes(ModelTest):
                 lines.append(f"8:{at + 3} 10:2 11{{9:2 11:{track}}}")
                 expected.append((at + 1, 2, 0, f"n{track}", None))
         self.assertEqual(self.rows_of("\n".join(lines)), sorted(expected))
+
+
+class ExtraCounters(ModelTest):
+    """Events of a known shape, each with a delta for one counter and a value for another."""
+
+    TEXT = (
+        '10:2 60{1:8 2:"sum" 8{5:1}}\n10:2 60{1:9 2:"level" 8{}}\n'
+        + "10:2 13:1 59{11{11:1 31:8 31:9}} 60{1:1 4{1:5 2:6}}\n"
+        + "".join(f'8:{1000 + i} 10:2 11{{9:3 23:"x" 12:2 12:{i % 100}}}\n' for i in range(300))
+    )
+
+    def expected(self, numbers, names=("sum", "level")):
+        rows = [[(1000 + i, "sum", 2 * i + 2), (1000 + i, "level", i % 100)] for i in numbers]
+        return [row for pair in rows for row in pair if row[1] in names]
+
+    def counters(self, trace):
+        return self.columns(trace, "ts name value", kinds={"counter"})
+
+    def test_each_is_listed(self):
+        self.assertEqual(self.counters(self.TEXT), self.expected(range(300)))
+
+    def test_a_cut_keeps_their_totals(self):
+        piece = self.run_on(self.TEXT, "--start=1100", "--end=1200")
+        self.assertEqual(self.counters(piece), self.expected(range(100, 200)))
+
+    def test_one_can_be_dropped(self):
+        kept = self.run_on(self.TEXT, "--drop=name:level")
+        self.assertEqual(self.counters(kept), self.expected(range(300), ["sum"]))
+
+    def test_a_category_that_is_interned_after_its_first_uses(self):
+        def uses(first):
+            return "".join(f"8:{first + i} 10:2 11{{9:3 3:1}}\n" for i in range(50))
+
+        text = THREAD + uses(100) + '10:2 12{1{1:1 2:"late"}}\n' + uses(200)
+        categories = [row[0] for row in self.slices(text, "category")]
+        self.assertEqual(categories, ["unknown(1)"] * 50 + ["late"] * 50)
 
 
 def bundle(cpu, *events, extra=""):

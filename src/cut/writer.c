@@ -128,9 +128,14 @@ NC_INLINE int fate_of(nc_writer *self, const nc_plain *plain, uint64_t ordinal) 
         return piece;
     self->picks.count = self->item_count = 0;
     nc_finish_plain_event(self->parser, plain);
-    return self->picks.count == 0                                        ? GOES_NOWHERE
-           : is_current && nc_deltas_hold(self->parser, (unsigned)piece) ? piece
-                                                                         : NEEDS_WRITING;
+    if (self->picks.count == 0)
+        return GOES_NOWHERE;
+    uint32_t picked = 0;
+    NC_EACH (pick, self->picks)
+        picked += pick->choice.count;
+    return is_current && picked == self->item_count && nc_deltas_hold(self->parser, (unsigned)piece)
+               ? piece
+               : NEEDS_WRITING;
 }
 
 /* Goes on from an event that needs nothing done, through those like it. Returns the next's index.

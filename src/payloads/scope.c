@@ -67,8 +67,10 @@ static bool intern(nc_scopes *scopes, uint32_t sequence, const nc_field *field) 
     if (interned->generation == scopes->all.at[sequence].generation)
         return false;
     interned->generation = scopes->all.at[sequence].generation;
-    scopes->all.at[sequence].categories_version +=
-        field->number == InternedData_event_categories_tag;
+    if (field->number == InternedData_event_categories_tag) {
+        scopes->all.at[sequence].categories_version++;
+        scopes->all.at[sequence].styles.count = 0; /* One may have been for an unknown iid. */
+    }
     if (is_kept)
         nc_blob_set(scopes->arena, &interned->message, nc_contents(field));
     return true;

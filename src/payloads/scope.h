@@ -42,7 +42,9 @@ typedef struct {
     uint64_t last_uuid;
     uint32_t last_address;
     nc_ids last_ids;
-    uint32_t default_extra_count; /* How many of the first default tracks give no items. */
+    uint32_t default_extra_count; /* How many of the first default tracks are counters, */
+    uint32_t silent_extra_count;  /* and how many of those give no items. */
+    uint32_t default_extras[NC_SHAPE_COUNTERS]; /* Their descriptors. */
     uint32_t default_totals[NC_SHAPE_COUNTERS]; /* NC_NONE unless they are delta-coded. */
 } nc_scope;
 

@@ -86,6 +86,16 @@ void nc_describe_counter(nc_parser *parser, const nc_reading_of_counter *counter
     }
 }
 
+void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter) {
+    const nc_descriptor *extra = &parser->catalog->descriptors.at[counter->descriptor];
+    if (extra->built_in == NC_THREAD_TIME_COUNTER)
+        return;
+    nc_open_item(parser, NC_FIRST_EXTRA + place, parser->time,
+                 extra->built_in ? NC_NO_ROW : NC_ROW_COUNTER);
+    nc_describe_counter(parser, counter);
+    nc_deliver(parser);
+}
+
 /* The event's name serves as the tag. */
 static void deliver_log_message(nc_parser *parser, nc_bytes log, nc_row row) {
     int64_t priority = (int64_t)nc_find_number(log, LogMessage_priority_tag);
@@ -158,15 +168,8 @@ void nc_read_track_event(nc_parser *parser, nc_bytes payload) {
     if (event.log.size > 0 && nc_wants(parser, NC_WANTS_ROWS) &&
         !nc_wants(parser, NC_WANTS_TO_WRITE))
         deliver_log_message(parser, event.log, row);
-    for (int i = own; i < count; i++) {
-        const nc_descriptor *extra = &parser->catalog->descriptors.at[counters[i].descriptor];
-        if (extra->built_in == NC_THREAD_TIME_COUNTER)
-            continue;
-        nc_open_item(parser, (uint32_t)(NC_FIRST_EXTRA + i - own), parser->time,
-                     extra->built_in ? NC_NO_ROW : NC_ROW_COUNTER);
-        nc_describe_counter(parser, &counters[i]);
-        nc_deliver(parser);
-    }
+    for (int i = own; i < count; i++)
+        nc_deliver_extra(parser, (uint32_t)(i - own), &counters[i]);
     if (event.phase == 'P')
         nc_read_v8_profile(parser, &event);
 }

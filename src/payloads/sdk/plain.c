@@ -13,12 +13,16 @@ void nc_refresh_scope(nc_parser *parser, nc_scope *scope) {
                                    TrackEvent_extra_counter_track_uuids_tag);
     scope->version = parser->scopes.version;
     scope->last_uuid = 0;
-    scope->default_extra_count = 0;
+    scope->default_extra_count = scope->silent_extra_count = 0;
     for (uint64_t uuid;
          scope->default_extra_count < NC_SHAPE_COUNTERS && nc_next_value(&uuids, &uuid);) {
         const nc_descriptor *extra = NC_LOOK_UP(parser->catalog->descriptors, uuid, scope->machine);
-        if (!extra || !nc_is_counter(parser->catalog, extra) || gives_item(parser, extra))
+        if (!extra || !nc_is_counter(parser->catalog, extra))
             break;
+        scope->silent_extra_count +=
+            scope->silent_extra_count == scope->default_extra_count && !gives_item(parser, extra);
+        scope->default_extras[scope->default_extra_count] =
+            (uint32_t)(extra - parser->catalog->descriptors.at);
         scope->default_totals[scope->default_extra_count++] =
             extra->is_incremental
                 ? nc_total_index(&parser->scopes, parser->sequence, NC_COUNTER_TOTAL, uuid)
@@ -57,12 +61,25 @@ NC_INLINE bool begin_plain_event(nc_parser *parser, const nc_plain *plain, uint6
         return false;
 
     enter_plain(parser, plain, ordinal);
-    for (size_t i = 0;
-         i < shape->counter_count && nc_wants(parser, NC_WANTS_TO_WRITE | NC_WANTS_ROWS); i++)
+    const bool needs_totals = nc_wants(parser, NC_WANTS_TO_WRITE | NC_WANTS_ROWS) ||
+                              shape->counter_count > scope->silent_extra_count;
+    for (size_t i = 0; i < shape->counter_count && needs_totals; i++)
         if (scope->default_totals[i] != NC_NONE)
             nc_add_delta(parser, scope->default_totals[i], frame + shape->counters[i].at,
                          nc_slot_value(&shape->counters[i], frame), false);
     return true;
+}
+
+static NC_NOINLINE void deliver_extras(nc_parser *parser, const nc_plain *plain) {
+    const nc_event_shape *shape = &plain->shape->event;
+    const nc_scope *scope = &parser->scopes.all.at[plain->sequence];
+    const nc_delta *delta = parser->deltas;
+    for (uint32_t i = 0; i < shape->counter_count; i++) {
+        nc_sum sum = scope->default_totals[i] != NC_NONE
+                         ? delta++->after
+                         : (nc_sum){(int64_t)nc_slot_value(&shape->counters[i], plain->frame), 0};
+        nc_deliver_extra(parser, i, &(nc_reading_of_counter){.descriptor = scope->default_extras[i], .sum = sum});
+    }
 }
 
 NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
@@ -90,6 +107,8 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
                     shape->has_flows);
     }
     nc_deliver(parser);
+    if (NC_UNLIKELY(shape->counter_count > scope->silent_extra_count))
+        deliver_extras(parser, plain);
 }
 
 bool nc_parse_plain_event(nc_parser *parser, const nc_plain *plain, uint64_t ordinal) {

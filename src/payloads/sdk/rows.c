@@ -48,8 +48,7 @@ static NC_NOINLINE uint32_t look_up_strings(nc_parser *parser, const nc_plain *p
     nc_scope *scope = &parser->scopes.all.at[plain->sequence];
     if (shape->is_all_interned && (name || !iid) && is_near(&scope->packed_names, iid))
         *NC_SLOT(parser->arena, scope->packed_names, (uint32_t)iid) = nc_what(name, 0) + IS_KNOWN;
-    if (shape->is_all_interned && is_near(&scope->styles, index) &&
-        (!index || entry_of(scope->categories, index - 1)))
+    if (shape->is_all_interned && is_near(&scope->styles, index))
         *NC_SLOT(parser->arena, scope->styles, (uint32_t)index) = style;
     return nc_what(name, style);
 }
@@ -104,7 +103,7 @@ NC_INLINE const nc_plain *record_row(nc_parser *parser, const nc_run *run, const
     for (; plain < stop && plain->sequence == sequence; plain++, serial += 1U << NC_INDEX_BITS) {
         const nc_event_shape *shape = &plain->shape->event;
         if (NC_UNLIKELY(!needs_no_item(shape, wants) ||
-                        shape->counter_count > scope->default_extra_count) ||
+                        shape->counter_count > scope->silent_extra_count) ||
             (shape->track.bits ? !uuid || nc_slot_value(&shape->track, plain->frame) != uuid
                                : scope->default_uuid != uuid))
             break;
@@ -135,7 +134,7 @@ size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
         if (!needs_no_item(shape, wants) || scope->version != parser->scopes.version)
             break;
         uint64_t uuid = nc_uuid_of(scope, shape, plain->frame);
-        if (!nc_is_straightforward(scope, shape, uuid))
+        if (!nc_is_straightforward(scope, shape, uuid) || shape->counter_count > scope->silent_extra_count)
             break;
         if (uuid)
             nc_find_track(parser, scope, uuid);

@@ -15,6 +15,9 @@ void nc_advance_totals(nc_parser *parser, const nc_track_event *event,
 /* Gives the item at hand the counter's value, name and owner. */
 void nc_describe_counter(nc_parser *parser, const nc_reading_of_counter *counter);
 
+/* Delivers the event's extra counter at this place among them, unless it is the thread's time. */
+void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter);
+
 NC_INLINE void nc_find_track(nc_parser *parser, nc_scope *scope, uint64_t uuid) {
     if (NC_LIKELY(uuid == scope->last_uuid && uuid))
         return;
@@ -65,7 +68,7 @@ NC_INLINE uint64_t nc_uuid_of(const nc_scope *scope, const nc_event_shape *shape
     return shape->track.bits ? nc_slot_value(&shape->track, frame) : scope->default_uuid;
 }
 
-/* Its extra counters give no items, and its track is its uuid's or its sequence's thread's. */
+/* Its extra counters are the default ones, and its track is its uuid's or its sequence's thread's. */
 NC_INLINE bool nc_is_straightforward(const nc_scope *scope, const nc_event_shape *shape,
                                      uint64_t uuid) {
     return shape->counter_count <= scope->default_extra_count &&

@@ -126,35 +126,58 @@ static void write_field(nc_portion *portion, const nc_track_event *event, const 
 }
 
 /* The first becomes an event of its own, and the others its extra values. */
-static void write_only_extras(nc_portion *portion, const nc_track_event *event) {
-    nc_buffer *out = portion->out;
+/* The extra counters of an event, with a bit for each that goes into the portion. */
+typedef struct {
     nc_reading_of_counter counters[1 + NC_MOST_EXTRAS];
-    int own = event->type == NC_TYPE_COUNTER,
-        count = nc_find_counters(portion->parser, event, counters);
-    bool is_first = true;
+    unsigned all, chosen;
+} extras;
+
+/* The SDK's own counters measure the slice, so they go wherever it does. */
+static void choose_extras(nc_portion rest, const nc_track_event *event, bool has_event, extras *found) {
+    const int own = event->type == NC_TYPE_COUNTER;
+    const int count = event->has_extras ? nc_find_counters(rest.parser, event, found->counters) : 0;
+    found->all = found->chosen = 0;
     for (int i = own; i < count; i++) {
-        const nc_reading_of_counter *counter = &counters[i];
-        if (!nc_choice_of(portion, (uint32_t)(NC_FIRST_EXTRA + i - own)))
+        bool is_built_in = rest.parser->catalog->descriptors.at[found->counters[i].descriptor].built_in;
+        found->all |= 1U << i;
+        if (nc_choice_of(&rest, (uint32_t)(NC_FIRST_EXTRA + i - own)) || (has_event && is_built_in))
+            found->chosen |= 1U << i;
+    }
+}
+
+/* Each names its track. With no event, the first becomes one. */
+static void write_extras(nc_portion *portion, const extras *found, bool has_event) {
+    nc_buffer *out = portion->out;
+    for (unsigned i = 0; found->chosen >> i; i++) {
+        const nc_reading_of_counter *counter = &found->counters[i];
+        if (!(found->chosen >> i & 1))
             continue;
         uint64_t bits = settled(portion, counter->value_at, counter->bits);
-        if (is_first)
+        if (!has_event)
             nc_put_number(out, TrackEvent_type_tag, NC_TYPE_COUNTER);
         nc_put_number(out,
-                      is_first           ? TrackEvent_track_uuid_tag
+                      !has_event         ? TrackEvent_track_uuid_tag
                       : counter->is_real ? TrackEvent_extra_double_counter_track_uuids_tag
                                          : TrackEvent_extra_counter_track_uuids_tag,
                       portion->parser->catalog->descriptors.at[counter->descriptor].uuid);
         if (counter->is_real)
             nc_put_fixed(out,
-                         is_first ? TrackEvent_double_counter_value_tag
-                                  : TrackEvent_extra_double_counter_values_tag,
+                         has_event ? TrackEvent_extra_double_counter_values_tag
+                                   : TrackEvent_double_counter_value_tag,
                          NC_FIXED64, bits);
         else
             nc_put_number(
-                out, is_first ? TrackEvent_counter_value_tag : TrackEvent_extra_counter_values_tag,
+                out, has_event ? TrackEvent_extra_counter_values_tag : TrackEvent_counter_value_tag,
                 bits);
-        is_first = false;
+        has_event = true;
     }
+}
+
+static bool is_about_extras(uint32_t field) {
+    return field == TrackEvent_extra_counter_values_tag ||
+           field == TrackEvent_extra_counter_track_uuids_tag ||
+           field == TrackEvent_extra_double_counter_values_tag ||
+           field == TrackEvent_extra_double_counter_track_uuids_tag;
 }
 
 void nc_write_track_event(nc_portion *portion) {
@@ -162,17 +185,22 @@ void nc_write_track_event(nc_portion *portion) {
     nc_track_event event;
     nc_decode_track_event(&parser->scopes.all.at[parser->sequence], portion->payload, &event);
     const nc_choice *choice = nc_choice_of(portion, NC_THE_EVENT);
+    extras found;
+    choose_extras(*portion, &event, choice, &found);
     if (!choice && event.phase != 'P' && !parser->is_needed_everywhere) {
-        write_only_extras(portion, &event);
+        write_extras(portion, &found, false);
         return;
     }
+    const bool lacks_extras = choice && found.chosen != found.all;
     const nc_edit *change = nc_find_edit(choice, NC_CHANGE_TRACK);
     if (change) {
         nc_put_number(portion->out, TrackEvent_type_tag, change->key);
         nc_put_number(portion->out, TrackEvent_track_uuid_tag, change->value);
     }
     NC_EACH_FIELD (field, portion->payload)
-        if (!change ||
-            (field.number != TrackEvent_type_tag && field.number != TrackEvent_track_uuid_tag))
+        if (!(change && (field.number == TrackEvent_type_tag || field.number == TrackEvent_track_uuid_tag)) &&
+            !(lacks_extras && is_about_extras(field.number)))
             write_field(portion, &event, choice, &field);
+    if (lacks_extras)
+        write_extras(portion, &found, true);
 }
