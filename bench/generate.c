@@ -2,7 +2,8 @@
 #include "fuzz/support/support.h"
 
 enum {
-    CATEGORIES = 7, NAMES = 60,
+    CATEGORIES = 7,
+    NAMES = 60,
     CPUS = 4,
     PROCESSES = 8,
     THREADS_EACH = 6,

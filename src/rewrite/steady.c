@@ -80,8 +80,8 @@ void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *pac
     uint64_t above_low = (uint64_t)*sum - low;
     if (is_last && are_bounded(*packed, width - above_low))
         at = end;
-    for (uint64_t delta; (next = nc_read_uneven_varint(at, end, &delta)) && above_low + delta < width;
-         at = next)
+    for (uint64_t delta;
+         (next = nc_read_uneven_varint(at, end, &delta)) && above_low + delta < width; at = next)
         above_low += delta;
     *packed = nc_between(at, end);
     *sum = (int64_t)(low + above_low);

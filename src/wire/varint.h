@@ -84,7 +84,8 @@ NC_INLINE const uint8_t *nc_read_length(const uint8_t *at, const uint8_t *end, u
 }
 
 /* The same for values such as deltas, which take from one to four bytes at random. */
-NC_INLINE const uint8_t *nc_read_uneven_varint(const uint8_t *at, const uint8_t *end, uint64_t *value) {
+NC_INLINE const uint8_t *nc_read_uneven_varint(const uint8_t *at, const uint8_t *end,
+                                               uint64_t *value) {
     const uint32_t word = end - at >= 8 ? (uint32_t)nc_load64(at) : UINT32_MAX;
     const uint32_t stops = ~word & (uint32_t)NC_CONTINUATION_BITS;
     if (NC_UNLIKELY(!stops))

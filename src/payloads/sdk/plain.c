@@ -78,7 +78,9 @@ static NC_NOINLINE void deliver_extras(nc_parser *parser, const nc_plain *plain)
         nc_sum sum = scope->default_totals[i] != NC_NONE
                          ? delta++->after
                          : (nc_sum){(int64_t)nc_slot_value(&shape->counters[i], plain->frame), 0};
-        nc_deliver_extra(parser, i, &(nc_reading_of_counter){.descriptor = scope->default_extras[i], .sum = sum});
+        nc_deliver_extra(
+            parser, i,
+            &(nc_reading_of_counter){.descriptor = scope->default_extras[i], .sum = sum});
     }
 }
 

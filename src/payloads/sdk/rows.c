@@ -134,7 +134,8 @@ size_t nc_record_plain_events(nc_parser *parser, const nc_run *run, size_t at) {
         if (!needs_no_item(shape, wants) || scope->version != parser->scopes.version)
             break;
         uint64_t uuid = nc_uuid_of(scope, shape, plain->frame);
-        if (!nc_is_straightforward(scope, shape, uuid) || shape->counter_count > scope->silent_extra_count)
+        if (!nc_is_straightforward(scope, shape, uuid) ||
+            shape->counter_count > scope->silent_extra_count)
             break;
         if (uuid)
             nc_find_track(parser, scope, uuid);

@@ -68,7 +68,8 @@ NC_INLINE uint64_t nc_uuid_of(const nc_scope *scope, const nc_event_shape *shape
     return shape->track.bits ? nc_slot_value(&shape->track, frame) : scope->default_uuid;
 }
 
-/* Its extra counters are the default ones, and its track is its uuid's or its sequence's thread's. */
+/* Its extra counters are the default ones, and its track is its uuid's or its sequence's thread's.
+ */
 NC_INLINE bool nc_is_straightforward(const nc_scope *scope, const nc_event_shape *shape,
                                      uint64_t uuid) {
     return shape->counter_count <= scope->default_extra_count &&

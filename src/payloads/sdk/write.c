@@ -133,12 +133,14 @@ typedef struct {
 } extras;
 
 /* The SDK's own counters measure the slice, so they go wherever it does. */
-static void choose_extras(nc_portion rest, const nc_track_event *event, bool has_event, extras *found) {
+static void choose_extras(nc_portion rest, const nc_track_event *event, bool has_event,
+                          extras *found) {
     const int own = event->type == NC_TYPE_COUNTER;
     const int count = event->has_extras ? nc_find_counters(rest.parser, event, found->counters) : 0;
     found->all = found->chosen = 0;
     for (int i = own; i < count; i++) {
-        bool is_built_in = rest.parser->catalog->descriptors.at[found->counters[i].descriptor].built_in;
+        bool is_built_in =
+            rest.parser->catalog->descriptors.at[found->counters[i].descriptor].built_in;
         found->all |= 1U << i;
         if (nc_choice_of(&rest, (uint32_t)(NC_FIRST_EXTRA + i - own)) || (has_event && is_built_in))
             found->chosen |= 1U << i;
@@ -198,7 +200,8 @@ void nc_write_track_event(nc_portion *portion) {
         nc_put_number(portion->out, TrackEvent_track_uuid_tag, change->value);
     }
     NC_EACH_FIELD (field, portion->payload)
-        if (!(change && (field.number == TrackEvent_type_tag || field.number == TrackEvent_track_uuid_tag)) &&
+        if (!(change &&
+              (field.number == TrackEvent_type_tag || field.number == TrackEvent_track_uuid_tag)) &&
             !(lacks_extras && is_about_extras(field.number)))
             write_field(portion, &event, choice, &field);
     if (lacks_extras)
