@@ -183,6 +183,12 @@ class Rules(Selecting):
         self.assertEqual(self.kept(trace, "--keep=thread:11"), ["binder transaction"])
         self.assertEqual(self.kept(trace, "--drop=thread:11"), ["binder reply"])
 
+    def test_a_binder_reply_stays_when_the_call_is_cut_to_nothing(self):
+        trace = THREAD + f'8:1000 10:2 11{{11:1 23:"parent" {legacy("X", "3:1")}}}\n'
+        trace += begin(1500, "open") + begin(4000, "later")
+        trace += kernel((2000, 11, "50{1:1 3:20}"), (2500, 21, "51{1:1}"))
+        self.assertIn("binder reply", self.kept(trace, "--drop=name:later"))
+
     def test_flow_steps_go_with_their_slices(self):
         step = '8:15 10:2 11{11:1 22:"c" 23:"arrow" 6{2:115 6:7}}\n'
         trace = THREAD + begin(10, "a") + step + end(20) + begin(30, "b") + end(40)

@@ -150,8 +150,11 @@ void nc_plan_kernel_slice(nc_plan *plan, const nc_slice *slice, nc_pieces pieces
         nc_note_inner_slice(plan, slice);
     if (NC_LIKELY(!((slice->begin.flags | slice->end.flags) & (NC_IS_SENT | NC_IS_RECEIVED))))
         return;
-    if (slice->begin.flags & NC_IS_SENT)
-        note_sender(plan, slice->begin, pieces, is_selected);
+    if (slice->begin.flags & NC_IS_SENT) {
+        bool still_sends = !(plan->query->selection && nc_is_cut_to_nothing(slice));
+        note_sender(plan, slice->begin, still_sends ? pieces : no_pieces,
+                    is_selected && still_sends);
+    }
     if (slice->end.flags & NC_IS_SENT)
         note_sender(plan, slice->end, pieces, is_selected);
     if (slice->begin.flags & NC_IS_RECEIVED)

@@ -37,6 +37,11 @@ void nc_set_slice_aside(nc_plan *plan, const nc_slice *slice, nc_pieces pieces);
 
 /* tangles.c */
 
+/* Its parent ends it as it begins. A selection restates it as an instant, and removes its item. */
+NC_INLINE bool nc_is_cut_to_nothing(const nc_slice *slice) {
+    return slice->duration == 0 && nc_is_borrowed(slice->end);
+}
+
 /* For every slice of a selection, kept or not, and else for those with a tangled begin. True if it
  * has been set aside, and is not to be carried. */
 bool nc_untangle_slice(nc_plan *plan, const nc_slice *slice, bool is_selected, nc_pieces pieces);

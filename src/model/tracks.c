@@ -149,8 +149,8 @@ static void attach_tape(nc_model *model, uint32_t track, uint32_t address) {
     *NC_PUSH(model->arena, model->taped_tracks) = track;
     /* Another address may have found the track's stack, and must now mind its tape. */
     if (model->tracks.at[track].stack != NC_NONE)
-        NC_EACH (other, model->resolutions)
-            other->stack = NC_NONE;
+        for (uint32_t i = 0; i < model->resolutions.count; i++)
+            model->resolutions.at[i].stack = NC_NONE;
 }
 
 /* The trace processor finds a thread's process only at the end, so a track of the process of a
