@@ -78,6 +78,11 @@ void nc_set_error(nc_faults *faults, normclock_status status, const char *format
     va_end(arguments);
 }
 
+void nc_set_damaged(nc_faults *faults, const char *complaint) {
+    nc_set_error(faults, NORMCLOCK_DAMAGED,
+                 "damaged trace: %s; --salvage skips the damage and keeps the rest", complaint);
+}
+
 void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what) {
     nc_fail(faults, NORMCLOCK_LIMIT, "past the limit of %" PRIu64 " %s", limit, what);
 }
@@ -110,6 +115,28 @@ void nc_word_notices(nc_faults *faults) {
         (void)snprintf(record->text, sizeof record->text, "%" PRIu64 " %s%s %s: %s; %s", count,
                        wording[cause].noun, count == 1 ? "" : "s", wording[cause].what, detail,
                        wording[cause].advice);
+    }
+}
+
+static void adopt(nc_record *record, const nc_record *original) {
+    *record = *original;
+    record->notice.text = record->text;
+}
+
+void nc_adopt_faults(nc_faults *faults, const nc_faults *original) {
+    for (size_t i = 0; i < faults->seen; i++) {
+        faults->causes[faults->order[i]].notice.has_offset = false;
+        faults->causes[faults->order[i]].notice.offset = 0;
+    }
+    for (const uint8_t *cause = original->order; cause < original->order + original->seen;
+         cause++) {
+        if (faults->causes[*cause].notice.count == 0)
+            faults->order[faults->seen++] = *cause;
+        adopt(&faults->causes[*cause], &original->causes[*cause]);
+    }
+    if (faults->status == NORMCLOCK_OK && original->status != NORMCLOCK_OK) {
+        faults->status = original->status;
+        adopt(&faults->error, &original->error);
     }
 }
 

@@ -62,6 +62,9 @@ _Noreturn void nc_fail_without_offset(nc_faults *faults, normclock_status status
 /* Records an error without leaving, so that what came before it can still be written. */
 void nc_set_error(nc_faults *faults, normclock_status status, const char *format, ...) NC_PRINTF(3);
 
+/* The same, for damage that salvage would skip. */
+void nc_set_damaged(nc_faults *faults, const char *complaint);
+
 _Noreturn void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what);
 
 /* Counts one occurrence. The detail of the first is kept for the message. */
@@ -69,5 +72,9 @@ void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) NC_PRIN
 
 /* Brings each notice's text up to date with its count. */
 void nc_word_notices(nc_faults *faults);
+
+/* Takes on the notices and the error that were gathered for the input that the trace was made from.
+ * Offsets in the trace mean nothing there, so its own lose theirs. */
+void nc_adopt_faults(nc_faults *faults, const nc_faults *original);
 
 void nc_forget_notices(nc_faults *faults);

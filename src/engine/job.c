@@ -83,6 +83,7 @@ static bool set_up(normclock *job, const nc_layout *layout) {
     if (!nc_stream_init(&job->stream, &job->stage))
         return false;
     job->readings = job->plan(&job->stage, job->plan_context);
+    nc_import_share(&job->stream.input.import, job->readings.converted, job->readings.lasting);
     if (job->readings.survey && options->scratch.write)
         nc_input_keep(&job->stream.input, workspace, &job->spill);
     begin_reading(job, job->readings.survey ? SURVEYING : READING);
@@ -138,6 +139,7 @@ void normclock_close(normclock *job) {
  * survey it ends the job. */
 static void end_reading(normclock *job) {
     nc_consumer *consumer = consumer_of(job);
+    nc_import_tell(&job->stream.input.import, &job->faults);
     bool is_whole = job->faults.status == NORMCLOCK_OK, is_survey = job->phase == SURVEYING;
     if (is_whole)
         nc_timeline_conclude(job->stage.timeline);
@@ -245,7 +247,8 @@ normclock_summary normclock_summarize(const normclock *job) {
     if (!timeline)
         return (normclock_summary){0};
     normclock_summary summary = nc_timeline_summary(timeline);
-    summary.bytes = job->stream.reader.offset;
+    const nc_import *import = &job->stream.input.import;
+    summary.bytes = import->is_on ? nc_imported_size(import) : job->stream.reader.offset;
     summary.pieces = job->output.pieces;
     return summary;
 }

@@ -1,6 +1,7 @@
 /* What follows from a job's options: whether they make sense, its memory, and its readings. */
 #pragma once
 
+#include "framing/import.h"
 #include "timeline/consumer.h"
 
 typedef struct {
@@ -19,6 +20,10 @@ typedef struct {
     nc_consumer *survey; /* May be NULL. */
     nc_consumer *mode;
     const bool *has_enough; /* If given, the job is done after a push that has made it true. */
+
+    /* If given, where jobs on one input share its imported packets, and the arena for that. */
+    nc_converted *converted;
+    nc_arena *lasting;
 } nc_readings;
 
 nc_readings nc_plan_readings(nc_stage *stage);

@@ -106,8 +106,7 @@ static void skip(nc_reader *reader, size_t size) {
 /* Stops, or under salvage skips `size` bytes and searches on from there. */
 static step damaged(nc_reader *reader, const char *complaint, size_t size) {
     if (!reader->salvage) {
-        nc_set_error(reader->faults, NORMCLOCK_DAMAGED,
-                     "damaged trace: %s; --salvage skips the damage and keeps the rest", complaint);
+        nc_set_damaged(reader->faults, complaint);
         return END;
     }
     nc_note(reader->faults, NC_SKIPPED_DAMAGE, "%s", complaint);
@@ -140,12 +139,28 @@ static step refuse_protobuf(nc_reader *reader, const nc_chunk *chunk) {
     return damaged(reader, "no packet starts here", 1);
 }
 
+static step begin_import(nc_reader *reader, const nc_foreign_format *format) {
+    const nc_bytes start[] = {reader->carried, reader->fresh};
+    nc_source_import(&reader->source, format, start, reader->ending);
+    reader->carried = reader->fresh = NC_NO_BYTES;
+    reader->ending.flow = NC_FLOW_BYTES;
+    return AGAIN;
+}
+
 static step identify(nc_reader *reader, const nc_chunk *chunk) {
     nc_bytes start = *nc_reader_unread(reader);
+    if (reader->source.input->import.is_on) {
+        reader->is_identified = true;
+        reader->salvage = false; /* The importer has seen to that. */
+        return AGAIN;
+    }
     if (reader->seems_foreign)
         return refuse_protobuf(reader, chunk);
     if (!nc_is_surely_protobuf(start) && start.size < NC_SNIFF_BYTES && !sees_all(reader))
         return read_more(reader, chunk, NC_SNIFF_BYTES - start.size);
+    const nc_foreign_format *format = nc_is_surely_protobuf(start) ? NULL : nc_format_of(start);
+    if (format)
+        return begin_import(reader, format);
     const char *other = nc_other_format(start);
     if (other)
         nc_fail(reader->faults, NORMCLOCK_NOT_A_TRACE, "not a Perfetto protobuf trace but %s",

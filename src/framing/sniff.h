@@ -1,9 +1,7 @@
 /* Tells other formats from a Perfetto trace by their first bytes. */
 #pragma once
 
-#include "base/basics.h"
-
-enum { NC_SNIFF_BYTES = 512 };
+#include "formats/importer.h"
 
 /* True once no further bytes could make this another format, so a live pipe need not wait. */
 bool nc_is_surely_protobuf(nc_bytes start);

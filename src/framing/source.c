@@ -3,7 +3,7 @@
 #include "packet/scan.h"
 
 size_t nc_input_size(const normclock_options *options) {
-    return nc_feeder_size(options) + nc_expander_size(options) +
+    return nc_feeder_size(options) + nc_import_size(options) + nc_expander_size(options) +
            (options->lookahead ? NC_QUEUE_SIZE : 0);
 }
 
@@ -11,6 +11,7 @@ bool nc_input_init(nc_input *input, nc_arena *arena, nc_spill *spill,
                    const normclock_options *options) {
     *input = (nc_input){0};
     nc_feeder_init(&input->feeder, arena, options);
+    nc_import_init(&input->import, arena, spill, options);
     if (options->lookahead)
         nc_queue_init(&input->ahead, arena, spill);
     return nc_expander_init(&input->expander, arena, options);
@@ -44,8 +45,20 @@ void nc_source_rewind(nc_source *source) {
         nc_expander_replay(&input->expander);
     if (nc_input_is_kept(input))
         return; /* The unpacker stays at its end, and will give that again. */
-    input->kind = NC_INPUT_UNSEEN;
+    nc_import_rewind(&input->import);
+    input->kind = input->import.is_on ? NC_INPUT_PACKED : NC_INPUT_UNSEEN;
     nc_unpacker_rewind(&input->feeder.unpacker);
+}
+
+void nc_source_import(nc_source *source, const nc_foreign_format *format, const nc_bytes start[2],
+                      nc_yield latest) {
+    nc_input *input = source->input;
+    nc_batches_offer(&input->expander.batches, NC_NO_BYTES);
+    if (input->kind == NC_INPUT_PLAIN)
+        nc_unpacker_pass_from(&input->feeder.unpacker, source->position);
+    input->kind = NC_INPUT_PACKED;
+    nc_queue_clear(&input->for_later);
+    nc_import_begin(&input->import, format, start, latest);
 }
 
 uint64_t nc_source_position(const nc_source *source) {
@@ -116,6 +129,8 @@ static nc_yield next_portion(nc_source *source, const nc_chunk *chunk) {
         return take_portion(&input->ahead, source->buffer);
     nc_yield portion = input->is_replaying && !nc_queue_is_empty(&input->for_later)
                            ? take_portion(&input->for_later, source->buffer)
+                       : input->import.is_on
+                           ? nc_import_read(&input->import, &input->feeder, chunk, &source->buffer)
                            : nc_feed(&input->feeder, chunk, &source->buffer);
     if (input->keeps && !input->is_replaying)
         put_portion(&input->for_later, portion, source->buffer);

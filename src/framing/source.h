@@ -2,16 +2,18 @@
  *
  * Each has its own position in plain input, which the caller pushes again. A decoder can neither go
  * back nor be copied, so compressed input is decoded once, and what the scout takes is queued for
- * the main reader. All of it may be queued for a second reading as well. */
+ * the main reader. All of it may be queued for a second reading as well. Input in another
+ * format is treated as compressed, with its importer as the last decoder. */
 #pragma once
 
 #include "framing/container.h"
-#include "framing/feeder.h"
+#include "framing/import.h"
 
 /* What the two share. */
 typedef struct {
     enum { NC_INPUT_UNSEEN, NC_INPUT_PLAIN, NC_INPUT_PACKED } kind;
     nc_feeder feeder;
+    nc_import import;
     nc_expander expander;
     nc_queue ahead, for_later;
     bool keeps, is_replaying;
@@ -47,6 +49,10 @@ void nc_source_init(nc_source *source, nc_arena *arena, nc_input *input, bool is
 
 /* Rewinds the input too, or goes back to what it has kept. */
 void nc_source_rewind(nc_source *source);
+
+/* From now on it gives the packets that an importer makes. The rest is for nc_import_begin(). */
+void nc_source_import(nc_source *source, const nc_foreign_format *format, const nc_bytes start[2],
+                      nc_yield latest);
 
 /* Of the next byte of input that it wants. */
 uint64_t nc_source_position(const nc_source *source);

@@ -41,6 +41,12 @@ void nc_unpacker_rewind(nc_unpacker *unpacker) {
     }
 }
 
+void nc_unpacker_pass_from(nc_unpacker *unpacker, uint64_t position) {
+    unpacker->position = position;
+    for (nc_layer *layer = unpacker->layers; layer < unpacker->layers + NC_MOST_LAYERS; layer++)
+        layer->decoder.state = NC_DECODER_PLAIN;
+}
+
 /* Returns how many of the bytes may go on now. */
 static size_t hold_back(nc_layer *layer, size_t limit, nc_bytes bytes) {
     bool is_unchecked = nc_decoder_is_unchecked(&layer->decoder);

@@ -55,5 +55,8 @@ size_t nc_unpacker_size(const normclock_options *options);
 void nc_unpacker_init(nc_unpacker *unpacker, nc_arena *arena, const normclock_options *options);
 void nc_unpacker_rewind(nc_unpacker *unpacker);
 
+/* Just after a rewind: the input is not compressed, and has been read up to here. */
+void nc_unpacker_pass_from(nc_unpacker *unpacker, uint64_t position);
+
 /* `to` has room for NC_DECODED_BYTES. An end is given again at every later call. */
 nc_yield nc_unpack(nc_unpacker *unpacker, const nc_chunk *chunk, uint8_t *to);

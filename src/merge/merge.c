@@ -1,6 +1,4 @@
-/* The public calls of a merge: its workspace, and its series of jobs.
- *
- * A member is anything that a job can read, so a reader of another format belongs below the job. */
+/* The public calls of a merge: its workspace, and its series of jobs. */
 #include "engine/digest.h"
 #include "engine/job.h"
 #include "merge/links.h"
@@ -24,6 +22,7 @@ struct normclock_merge {
 
     bool is_by_clocks_alone; /* No input is shifted. */
     size_t traces;
+    uint32_t kept_blocks; /* So much of the scratch space holds imported inputs' packets. */
 
     phase phase;
     size_t turn;       /* In this phase. */
@@ -138,11 +137,8 @@ normclock_merge *normclock_merge_open(const normclock_options *options,
     return merge;
 }
 
-/* While a job runs, a limit that the merge meets is the job's error. */
-static nc_readings plan_job(nc_stage *stage, void *context) {
-    normclock_merge *merge = context;
+static nc_readings readings_of_phase(normclock_merge *merge, nc_stage *stage) {
     nc_member *member = merge->member;
-    merge->arena.faults = stage->faults;
     bool may_stop = merge->phase == READING_HEADS && merge->is_by_clocks_alone;
     if (merge->phase <= FINDING_FACTS)
         return (nc_readings){.mode =
@@ -155,6 +151,17 @@ static nc_readings plan_job(nc_stage *stage, void *context) {
     nc_query *query = nc_query_new(stage);
     merge->query = query;
     return (nc_readings){.mode = nc_survey_new(query)};
+}
+
+/* While a job runs, a limit that the merge meets is the job's error. */
+static nc_readings plan_job(nc_stage *stage, void *context) {
+    normclock_merge *merge = context;
+    merge->arena.faults = stage->faults;
+    stage->spill->blocks = merge->kept_blocks;
+    nc_readings readings = readings_of_phase(merge, stage);
+    readings.converted = merge->options.scratch.write ? &merge->member->converted : NULL;
+    readings.lasting = &merge->arena;
+    return readings;
 }
 
 static bool see_slice(void *context, const normclock_event *event) {
@@ -227,6 +234,8 @@ static void take_results(normclock_merge *merge) {
         merge->phase == FINDING_ANCHORS && merge->merging.alignment == NORMCLOCK_BY_START;
     if (status < NORMCLOCK_DONE)
         nc_fail_without_offset(&merge->faults, NORMCLOCK_MISUSE, "its job was not finished");
+    NC_EACH (block, member->converted.blocks)
+        merge->kept_blocks = NC_MAX(merge->kept_blocks, block->number + 1);
     if (is_skipped(merge, status))
         return;
     if (merge->phase == READING_HEADS && ++merge->traces > MOST_TRACES)

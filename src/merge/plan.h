@@ -1,6 +1,7 @@
 /* Where each input goes: its clock, its shift, its machine, and its turn to be written. */
 #pragma once
 
+#include "framing/import.h"
 #include "merge/facts.h"
 
 /* One input. */
@@ -8,6 +9,7 @@ typedef struct {
     const normclock_input *input;
     const char *skipped; /* Why, or NULL. */
     nc_facts facts;
+    nc_converted converted;
     int64_t anchor; /* Its start or the end of its slice, where those line the inputs up. */
 
     /* It is rewritten onto `clock`, and shifted. If that is not the output clock, it stands for it,

@@ -1,0 +1,119 @@
+#include "formats/packets.h"
+
+enum {
+    IID_FIELD = 1, /* In every kind of entry. */
+    TEXT_FIELD = 2,
+    DEFINITIONS_PER_PACKET = 16 * 1024, /* In bytes. */
+    SHARE_FOR_PACKETS = 8,
+    SHARE_FOR_INTERNING = 4,
+    ROOM_TO_GROW = 4, /* Tables leave their outgrown selves behind. */
+};
+
+#define MOST_INTERNED (32 * NC_MIB)
+
+/* An entry is in the pool with this before its contents. */
+typedef struct {
+    uint32_t sequence, field;
+} key_head;
+
+void nc_packets_init(nc_packets *packets, nc_arena *arena, size_t packet_limit) {
+    *packets = (nc_packets){0};
+    nc_buffer_init(&packets->out, arena,
+                   2 * NC_ENOUGH_PACKETS + NC_MIN(packet_limit, arena->size / SHARE_FOR_PACKETS));
+    nc_arena_split(arena, &packets->arena, arena->size / SHARE_FOR_INTERNING,
+                   "bytes for an imported trace's names");
+    nc_forget_interned(packets);
+}
+
+bool nc_has_interned_enough(const nc_packets *packets) {
+    return packets->pool.memory > NC_MIN(MOST_INTERNED, packets->arena.size / ROOM_TO_GROW);
+}
+
+void nc_forget_interned(nc_packets *packets) {
+    nc_arena_reset(&packets->arena);
+    *packets = (nc_packets){.out = packets->out,
+                            .era = packets->era + 1,
+                            .arena = packets->arena,
+                            .unwritten = NC_NO_STRING + 1};
+    nc_pool_init(&packets->pool, &packets->arena);
+}
+
+static nc_buffer *open_packet(nc_packets *packets, const nc_out_sequence *sequence,
+                              unsigned flags) {
+    nc_buffer *out = &packets->out;
+    packets->packet = nc_open(out, Trace_packet_tag, 0);
+    if (sequence) {
+        nc_put_number(out, TracePacket_sequence_id_tag, sequence->id);
+        nc_put_number(out, TracePacket_sequence_flags_tag, flags);
+    }
+    return out;
+}
+
+void nc_end_packet(nc_packets *packets) {
+    nc_close(&packets->out, packets->packet);
+}
+
+static nc_buffer *continue_sequence(nc_packets *packets, nc_out_sequence *sequence) {
+    if (sequence && sequence->era != packets->era) {
+        sequence->era = packets->era;
+        nc_buffer *out = open_packet(packets, sequence, NC_FLAG_CLEARED);
+        if (sequence->defaults.size > 0)
+            nc_put_bytes(out, TracePacket_defaults_tag, sequence->defaults);
+        nc_end_packet(packets);
+    }
+    return open_packet(packets, sequence, NC_FLAG_NEEDS_STATE);
+}
+
+bool nc_put_interned(nc_packets *packets) {
+    if (packets->unwritten >= packets->entries.count)
+        return false;
+    nc_out_sequence *sequence = packets->entries.at[packets->unwritten].sequence;
+    nc_buffer *out = continue_sequence(packets, sequence);
+    nc_nest definitions = nc_open(out, TracePacket_interned_data_tag, 0);
+    do {
+        const nc_interned_entry *entry = &packets->entries.at[packets->unwritten];
+        nc_nest definition = nc_open(out, entry->field, 0);
+        nc_put_number(out, IID_FIELD, entry->iid);
+        nc_put(out, nc_after(nc_pool_get(&packets->pool, packets->unwritten), sizeof(key_head)));
+        nc_close(out, definition);
+    } while (++packets->unwritten < packets->entries.count &&
+             packets->entries.at[packets->unwritten].sequence == sequence &&
+             out->at - definitions.length < DEFINITIONS_PER_PACKET);
+    nc_close(out, definitions);
+    nc_end_packet(packets);
+    return true;
+}
+
+nc_buffer *nc_begin_packet(nc_packets *packets, nc_out_sequence *sequence) {
+    while (nc_put_interned(packets)) {
+    }
+    return continue_sequence(packets, sequence);
+}
+
+static uint32_t intern(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                       nc_bytes start, nc_bytes rest) {
+    nc_arena *arena = &packets->arena;
+    key_head head = {sequence->id, field};
+    nc_blob_set(arena, &packets->key, (nc_bytes){(const uint8_t *)&head, sizeof head});
+    nc_blob_append(arena, &packets->key, start);
+    nc_blob_append(arena, &packets->key, rest);
+    uint32_t number = nc_pool_add(&packets->pool, nc_blob_bytes(&packets->key));
+    nc_interned_entry *entry = NC_SLOT(arena, packets->entries, number);
+    if (!entry->sequence) {
+        uint32_t *last_iid = NC_ENTRY(arena, packets->last_iids, field, sequence->id);
+        *entry = (nc_interned_entry){sequence, field, ++*last_iid};
+    }
+    return entry->iid;
+}
+
+uint32_t nc_intern_message(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                           nc_bytes contents) {
+    return intern(packets, sequence, field, NC_NO_BYTES, contents);
+}
+
+uint32_t nc_intern_text(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                        nc_bytes text) {
+    uint8_t head[2 * NC_VARINT_MAX] = {NC_TAG(TEXT_FIELD, NC_DELIMITED)};
+    return intern(packets, sequence, field, nc_between(head, nc_write_varint(head + 1, text.size)),
+                  text);
+}
