@@ -197,6 +197,22 @@ class Ids(Merging):
         self.assertEqual({*values(merged, 1, 11, 11)}, {*values(merged, 1, 60, 1)})
         self.assertEqual(len({*values(merged, 1, 11, 47)}), 4)
 
+    def test_runs_of_packets_get_the_ids_that_single_ones_get(self):
+        """Under --salvage there are no runs."""
+        flows = ["", "47:x0000000000000000", "47:x0102030405060708 48:x0807060504030201", "36:1"]
+        text = ""
+        for n in range(2000):
+            event = f"11{{9:3 11:{2 ** (7 * (n % 3) + 49) + n % 5} {flows[n % 4]}}}"
+            parts = [f"8:{n}", f"10:{1 + n // 10}", event, f'60{{2:"{"x" * (n % 90)}"}}']
+            text += " ".join(parts[:3] if n % 7 else [parts[0], event, parts[1]]) + "\n"
+            text += "" if n % 11 else f"{parts[1]} {parts[3]}\n{parts[0]} {parts[1]} {parts[3]}\n"
+        pair = [booted("x", 5 * SECOND, 10, pid=n) + text for n in (1, 2)]
+        for traces in pair, [booted("other boot", 9 * SECOND, 0)] + pair:
+            merged = self.merge(traces)
+            self.assertEqual(merged, self.merge(traces, "--salvage"))
+            self.assertEqual(len({*values(merged, 1, 11, 11)}), 2 * (15 + 1))
+            self.assertEqual(len({*values(merged, 1, 10)} - {0}), 2 * 200)
+
     def test_an_input_that_would_fill_the_same_tracks_has_its_own_machine(self):
         start = snapshot(5 * SECOND)
         sched = f'1{{1:0 2{{1:{5 * SECOND} 2:0 4{{5:"t" 6:7}}}}}} 10:2'
@@ -214,6 +230,7 @@ class Ids(Merging):
             values(self.merge([first, first.replace("1:1 2:1}", "1:2 2:2}")]), 1, 98), []
         )
         late = booted("b", 5 * SECOND, 10, pid=2) + work("b", 6 * SECOND, pid=2) * 200
+        late += "8:9 13:2 11{9:3} 10:1\n" * 500
         self.assertIn(1, values(self.merge([first, late + work("b", 7 * SECOND)]), 1, 98))
 
     def test_a_shared_machine_has_its_snapshots_in_order(self):

@@ -115,6 +115,9 @@ static void take_runs(nc_stream *stream) {
     nc_reader *reader = &stream->reader;
     nc_run run;
     do {
+        if (NC_UNLIKELY(stream->consumer->skip))
+            nc_reader_consume(reader,
+                              stream->consumer->skip(stream->consumer, *nc_reader_view(reader)));
         stream->shapes->take_run(stream->shapes, stream->stage->timeline, *nc_reader_view(reader),
                                  &run);
         if (run.count == 0)

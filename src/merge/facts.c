@@ -10,6 +10,7 @@ typedef struct {
     nc_stage *stage;
     nc_arena *arena;
     nc_facts *facts;
+    nc_facts *of_head; /* To be completed, if the reading only skims. */
     nc_map seen_pids;
     bool has_track_events;
     uint64_t head; /* In packets. It grows until it is enough. */
@@ -115,6 +116,9 @@ static void measure_clocks(finder *self) {
     facts->reached = facts->measured = 0;
     for (uint32_t id = NC_REALTIME; id < NC_BUILTIN_CLOCKS; id++)
         measure(self, id);
+    facts->first_snapshot = nc_has_clock(facts->listed, facts->clock)
+                                ? self->first_readings[facts->clock]
+                                : facts->earliest;
 }
 
 /* A head is a number of packets, so that the facts do not depend on the size of the pushes. */
@@ -231,6 +235,24 @@ static void end(nc_consumer *consumer) {
         see_pid(self, NC_NONE);
 }
 
+static size_t skip_events(nc_consumer *consumer, nc_bytes frames) {
+    return ((finder *)consumer)->has_track_events ? nc_size_of_leading_events(frames) : 0;
+}
+
+static void end_skimming(nc_consumer *consumer) {
+    finder *self = (finder *)consumer;
+    const nc_facts *all = self->facts;
+    nc_facts *facts = self->of_head;
+    end(consumer);
+    NC_FREE(self->arena, facts->pids);
+    facts->pids = all->pids;
+    facts->system_kinds = all->system_kinds;
+    facts->has_ftrace = all->has_ftrace;
+    facts->has_range = all->has_range;
+    facts->has_fixed_times = all->has_fixed_times;
+    facts->has_samples = all->has_samples;
+}
+
 nc_consumer *nc_fact_finder_new(nc_stage *stage, nc_arena *arena, bool may_stop, nc_facts *facts) {
     finder *self = NC_NEW(stage->buffers, finder);
     self->consumer = (nc_consumer){.run = take_run, .entry = take_entry, .end = end};
@@ -241,4 +263,13 @@ nc_consumer *nc_fact_finder_new(nc_stage *stage, nc_arena *arena, bool may_stop,
     NC_FREE(arena, facts->pids);
     *facts = (nc_facts){0};
     return &self->consumer;
+}
+
+nc_consumer *nc_fact_skimmer_new(nc_stage *stage, nc_arena *arena, nc_facts *of_head) {
+    nc_consumer *consumer =
+        nc_fact_finder_new(stage, arena, false, NC_NEW(stage->buffers, nc_facts));
+    ((finder *)consumer)->of_head = of_head;
+    consumer->skip = skip_events;
+    consumer->end = end_skimming;
+    return consumer;
 }

@@ -25,8 +25,9 @@ typedef struct {
     uint32_t host_id;
     uint64_t packets;
 
-    uint32_t clock;   /* Its trace clock. */
-    int64_t earliest; /* Of its packets' times and that clock's readings, but for zero. */
+    uint32_t clock;         /* Its trace clock. */
+    int64_t earliest;       /* Of its packets' times and that clock's readings, but for zero. */
+    int64_t first_snapshot; /* That clock's first reading, or else the earliest. */
 
     /* A bit for each built-in clock of the host. */
     uint32_t listed, reached, measured;
@@ -43,3 +44,6 @@ NC_INLINE bool nc_has_clock(uint32_t clocks, uint32_t id) {
 /* The facts are complete once the reading has ended, or they `are_of_head`. Their list grows in
  * `arena`. The job must not be the plain filter, whose runs say less. */
 nc_consumer *nc_fact_finder_new(nc_stage *stage, nc_arena *arena, bool may_stop, nc_facts *facts);
+
+/* Adds what the rest of the input needs of a machine, for which it can skip the track events. */
+nc_consumer *nc_fact_skimmer_new(nc_stage *stage, nc_arena *arena, nc_facts *of_head);

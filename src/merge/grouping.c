@@ -71,7 +71,7 @@ void nc_group_members(nc_merge_plan *plan) {
     NC_EACH_TRACE (member, plan) {
         if (member != plan->host)
             join(plan, &pids, member);
-        int64_t start = nc_add_saturating(member->facts.earliest, nc_distance_moved(member));
+        int64_t start = nc_add_saturating(member->facts.first_snapshot, nc_distance_moved(member));
         *NC_PUSH(plan->arena, turns) =
             (turn){member->facts.has_times ? start : INT64_MAX, (uint32_t)(member - plan->members)};
     }

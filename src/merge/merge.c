@@ -139,11 +139,12 @@ normclock_merge *normclock_merge_open(const normclock_options *options,
 
 static nc_readings readings_of_phase(normclock_merge *merge, nc_stage *stage) {
     nc_member *member = merge->member;
-    bool may_stop = merge->phase == READING_HEADS && merge->is_by_clocks_alone;
-    if (merge->phase <= FINDING_FACTS)
-        return (nc_readings){.mode =
-                                 nc_fact_finder_new(stage, &merge->arena, may_stop, &member->facts),
+    if (merge->phase == READING_HEADS)
+        return (nc_readings){.mode = nc_fact_finder_new(stage, &merge->arena,
+                                                        merge->is_by_clocks_alone, &member->facts),
                              .has_enough = &member->facts.are_of_head};
+    if (merge->phase == FINDING_FACTS)
+        return (nc_readings){.mode = nc_fact_skimmer_new(stage, &merge->arena, &member->facts)};
     if (merge->phase == WRITING)
         return (nc_readings){.mode = nc_write_member(&merge->writer, member, stage)};
     if (merge->merging.alignment == NORMCLOCK_BY_SLICE)
@@ -179,6 +180,7 @@ static void open_job(normclock_merge *merge) {
     normclock_options options = reading_options(&merge->options);
     if (merge->phase <= FINDING_FACTS) {
         options.format = NORMCLOCK_CHECK_JSON;
+        options.lookahead = merge->phase == FINDING_FACTS ? 0 : options.lookahead;
     } else if (merge->phase == WRITING) {
         options.unplaced = merge->options.unplaced;
         options.clock =

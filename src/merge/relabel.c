@@ -82,6 +82,24 @@ static uint64_t salted(const nc_relabeller *self, uint64_t id) {
     return id ? id ^ self->salt : 0;
 }
 
+/* A random id is this wide, and can be salted in place by changing its first word. */
+static bool is_wide(const nc_field *id) {
+    return id->end - id->head >= (ptrdiff_t)sizeof(uint64_t);
+}
+
+static uint64_t salt_in_word(const nc_relabeller *self, const nc_field *id) {
+    return id->type == NC_VARINT ? nc_spread7(self->salt) : self->salt;
+}
+
+static void put_id(const nc_relabeller *self, const nc_field *id, nc_buffer *out) {
+    if (!is_wide(id) || id->value == 0) {
+        nc_put_like(out, id, salted(self, id->value));
+        return;
+    }
+    nc_put(out, nc_whole(id));
+    nc_store64(out->at - (id->end - id->head), nc_load64(id->head) ^ salt_in_word(self, id));
+}
+
 static void put_packed_ids(const nc_relabeller *self, const nc_field *field, bool are_fixed,
                            nc_buffer *out) {
     nc_bytes rest = nc_contents(field);
@@ -126,75 +144,12 @@ static void put_fields(nc_relabeller *self, role message, nc_bytes fields, nc_bu
         } else if (kind == SEQUENCE) {
             nc_put_like(out, &field, sequence_for(self, (uint32_t)field.value));
         } else if ((kind == ID || kind == FIXED_ID) && nc_is_number(&field)) {
-            nc_put_like(out, &field, salted(self, field.value));
+            put_id(self, &field, out);
         } else if (kind == ID || kind == FIXED_ID) {
             put_packed_ids(self, &field, kind == FIXED_ID, out);
         }
     }
     nc_put(out, nc_between(copied, nc_end(fields)));
-}
-
-/* The usual packet is a track event whose ids are random, and so keep their width. */
-enum { MOST_PATCHES = 8 };
-typedef struct {
-    size_t count;
-    struct {
-        const uint8_t *at;
-        uint64_t flipped;
-    } words[MOST_PATCHES];
-} patches;
-
-NC_INLINE bool find_patches(const nc_relabeller *self, nc_bytes event, patches *found) {
-    NC_EACH_FIELD (field, event) {
-        role kind = role_of(EVENT, &field);
-        if (NC_LIKELY(kind == PLAIN))
-            continue;
-        if (kind < MESSAGES || !nc_is_number(&field) || field.value == 0 ||
-            field.end - field.head < (ptrdiff_t)sizeof(uint64_t) || found->count == MOST_PATCHES)
-            return false;
-        found->words[found->count].at = field.head;
-        found->words[found->count++].flipped =
-            field.type == NC_VARINT ? nc_spread7(self->salt) : self->salt;
-    }
-    return true;
-}
-
-/* False if it is not that, and then nothing is written. */
-NC_INLINE bool put_usual(nc_relabeller *self, nc_bytes body, uint32_t machine, nc_buffer *out) {
-    patches found;
-    found.count = 0;
-    const uint8_t *id = NULL, *after_id = NULL;
-    uint32_t sequence = 0;
-    NC_EACH_FIELD (field, body) {
-        role kind = role_of(PACKET, &field);
-        if (kind == SEQUENCE && field.type == NC_VARINT && !id) {
-            id = field.head, after_id = field.end;
-            sequence = (uint32_t)field.value;
-        } else if (kind != PLAIN &&
-                   !(kind == EVENT && find_patches(self, nc_contents(&field), &found))) {
-            return false;
-        }
-    }
-    if (!id)
-        return false;
-    sequence = sequence_for(self, sequence);
-    ptrdiff_t growth = (ptrdiff_t)nc_varint_size(sequence) - (after_id - id);
-    size_t size = (size_t)((ptrdiff_t)body.size + growth) +
-                  (machine ? MACHINE_TAG_SIZE + nc_varint_size(machine) : 0);
-    uint8_t *to = nc_buffer_room(out, size + 3 * (size_t)NC_VARINT_MAX);
-    *to++ = NC_PACKET_TAG;
-    to = nc_write_varint(to, size);
-    if (machine)
-        to = nc_write_varint(nc_write_varint(to, MACHINE_TAG), machine);
-    memcpy(to, body.data, (size_t)(id - body.data));
-    uint8_t *tail = nc_write_varint(to + (id - body.data), sequence);
-    out->at = mempcpy(tail, after_id, (size_t)(nc_end(body) - after_id));
-    for (size_t i = 0; i < found.count; i++) {
-        const uint8_t *at = found.words[i].at;
-        nc_store64(to + (at - body.data) + (at > id ? growth : 0),
-                   nc_load64(at) ^ found.words[i].flipped);
-    }
-    return true;
 }
 
 static bool is_unlabelled_legacy(nc_bytes body) {
@@ -210,8 +165,6 @@ void nc_put_relabelled(nc_relabeller *self, const nc_field *frame, uint32_t mach
         nc_put(out, nc_whole(frame));
         return;
     }
-    if (self->salt && !self->legacy_label && put_usual(self, nc_contents(frame), machine, out))
-        return;
     nc_nest packet = nc_open(out, Trace_packet_tag, nc_contents(frame).size);
     if (machine != 0)
         nc_put_number(out, TracePacket_machine_id_tag, machine);
@@ -219,6 +172,137 @@ void nc_put_relabelled(nc_relabeller *self, const nc_field *frame, uint32_t mach
     if (self->legacy_label && is_unlabelled_legacy(nc_contents(frame)))
         nc_put_number(out, TracePacket_timestamp_clock_id_tag, self->legacy_label);
     nc_close(out, packet);
+}
+
+/* False unless they can all be salted in place. */
+static bool find_ids(const nc_relabeller *self, const uint8_t *body, nc_bytes event,
+                     nc_id_layout *layout) {
+    size_t count = 0;
+    NC_EACH_FIELD (field, event) {
+        role kind = role_of(EVENT, &field);
+        if (kind == PLAIN)
+            continue;
+        if (kind < MESSAGES || !nc_is_number(&field) || !is_wide(&field) || count == NC_LAYOUT_IDS)
+            return false;
+        layout->id_at[count] = (uint16_t)(field.head - body);
+        layout->value_bits[count] = field.type == NC_VARINT ? ~NC_CONTINUATION_BITS : UINT64_MAX;
+        layout->salts[count++] = salt_in_word(self, &field);
+    }
+    return true;
+}
+
+NC_NOINLINE static bool find_layout(const nc_relabeller *self, nc_bytes body,
+                                    nc_id_layout *layout) {
+    *layout = (nc_id_layout){.size = (uint16_t)body.size};
+    for (size_t i = 0; i < NC_LAYOUT_IDS; i++)
+        layout->id_at[i] = layout->size;
+    bool has_event = false;
+    NC_EACH_FIELD (field, body) {
+        role kind = role_of(PACKET, &field);
+        if (kind == SEQUENCE && field.type == NC_VARINT && !layout->sequence.at)
+            layout->sequence = nc_stretch_in(body.data, field.head, field.end);
+        else if (kind == EVENT && !has_event && !nc_is_number(&field) &&
+                 find_ids(self, body.data, nc_contents(&field), layout))
+            has_event = true;
+        else if (kind != PLAIN)
+            return false;
+    }
+    return layout->sequence.at;
+}
+
+/* The filter writes the placed packets of one shape alike, but for the widths of their times. */
+NC_INLINE const nc_id_layout *layout_of(nc_relabeller *self, const nc_shapes *shapes,
+                                        const nc_shape *shape, nc_bytes body) {
+    uint64_t serial = nc_serial_of_shape(shapes, shape);
+    nc_id_layout *layout = &self->layouts[serial % NC_LAYOUTS];
+    if (NC_UNLIKELY(layout->shape != serial || layout->size != body.size || !serial)) {
+        layout->is_usual = find_layout(self, body, layout);
+        layout->shape = serial;
+    }
+    return layout;
+}
+
+/* May read and write a block too many. The filter's buffer has that room after a run. */
+NC_INLINE void copy_loosely(uint8_t *to, const uint8_t *from, size_t size) {
+    enum { BLOCK = 64 };
+    memcpy(to, from, BLOCK);
+    for (size_t at = BLOCK; at < size; at += BLOCK)
+        memcpy(to + at, from + at, BLOCK);
+}
+
+/* What the packets of one sequence get. Each is at most a word. */
+typedef struct {
+    uint64_t machine_field, sequence;
+    size_t machine_size, sequence_size;
+} labels;
+
+static labels labels_of(uint32_t machine, uint32_t sequence) {
+    uint8_t bytes[2 * NC_VARINT_MAX];
+    labels made = {0};
+    made.sequence_size =
+        (size_t)(nc_write_varint(memset(bytes, 0, sizeof bytes), sequence) - bytes);
+    made.sequence = nc_load64(bytes);
+    if (machine)
+        made.machine_size =
+            (size_t)(nc_write_varint(nc_write_varint(bytes, MACHINE_TAG), machine) - bytes);
+    made.machine_field = nc_load64(bytes);
+    return made;
+}
+
+/* Writes what nc_put_relabelled() would, and returns its end. NULL if an id may be zero. */
+NC_INLINE uint8_t *write_usual(const nc_id_layout *restrict layout, nc_bytes body, labels given,
+                               uint8_t *restrict to) {
+    const size_t head = layout->sequence.at, tail = head + layout->sequence.size;
+    const size_t growth = given.sequence_size - layout->sequence.size;
+    *to++ = NC_PACKET_TAG;
+    to = nc_write_varint(to, given.machine_size + body.size + growth);
+    nc_store64(to, given.machine_field);
+    to += given.machine_size;
+    copy_loosely(to, body.data, body.size);
+    nc_store64(to + head, given.sequence);
+    /* The service appends the sequence, so that little follows it. */
+    if (NC_LIKELY(body.size - tail <= sizeof(uint64_t)))
+        memcpy(to + (tail + growth), body.data + tail, sizeof(uint64_t));
+    else
+        copy_loosely(to + (tail + growth), body.data + tail, body.size - tail);
+    bool may_be_zero = false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < NC_LAYOUT_IDS; i++) {
+        const size_t at = layout->id_at[i];
+        const uint64_t word = nc_load64(body.data + at), bits = layout->value_bits[i];
+        may_be_zero |= (word & bits) < (bits & 1);
+        nc_store64(to + (at + (at > head ? growth : 0)), word ^ layout->salts[i]);
+    }
+    return may_be_zero ? NULL : to + (body.size + growth);
+}
+
+void nc_put_run_relabelled(nc_relabeller *self, const nc_run *run, nc_bytes frames,
+                           uint32_t machine, nc_buffer *out) {
+    const uint8_t *at = frames.data, *const end = nc_end(frames);
+    const nc_shapes *const shapes = run->shapes;
+    uint32_t last_sequence = NC_NONE;
+    labels given = {0};
+    for (const nc_plain *plain = run->packets; at < end; plain++) {
+        uint64_t size = 0;
+        const uint8_t *start = at, *first = nc_read_length(at + 1, end, &size);
+        const nc_bytes body = {first, (size_t)size};
+        at = nc_end(body);
+        if (NC_LIKELY(plain->time >= 0)) {
+            if (NC_UNLIKELY(plain->sequence != last_sequence)) {
+                uint32_t id = (uint32_t)nc_slot_value(&plain->shape->sequence, plain->frame);
+                given = labels_of(machine, sequence_for(self, id));
+                last_sequence = plain->sequence;
+            }
+            const nc_id_layout *layout = layout_of(self, shapes, plain->shape, body);
+            uint8_t *to = nc_buffer_room(out, body.size + NC_OVERREACH);
+            if (NC_LIKELY(layout->is_usual && (to = write_usual(layout, body, given, to)))) {
+                out->at = to;
+                continue;
+            }
+        }
+        NC_EACH_FIELD (frame, nc_between(start, at))
+            nc_put_relabelled(self, &frame, machine, out);
+    }
 }
 
 /* The filter writes a label last, and would move it there again. Looks at the last eight bytes. */

@@ -77,7 +77,10 @@ static bool take_frames(void *context, unsigned piece, const void *data, size_t 
     nc_merge_writer *self = context;
     nc_bytes frames = {data, size};
     nc_buffer *out = begin_output(self);
-    if (!keeps_its_ids(self)) {
+    if (self->run) {
+        nc_put_run_relabelled(&self->relabeller, self->run, frames, self->member->group, out);
+        nc_output_commit(&self->output);
+    } else if (!keeps_its_ids(self)) {
         relabel(self, frames, out);
     } else if (self->member->group != NC_HOST) {
         nc_put_on_machine(&self->relabeller, frames, self->member->group, &self->output);
@@ -156,8 +159,16 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
 }
 
 static void take_run(nc_consumer *consumer, const nc_run *run) {
-    nc_consumer *filter = ((nc_merge_writer *)consumer)->filter;
-    filter->run(filter, run);
+    nc_merge_writer *self = (nc_merge_writer *)consumer;
+    if (!self->relabeller.salt || self->has_machine_ids) {
+        self->filter->run(self->filter, run);
+        return;
+    }
+    nc_output_flush(self->stage->output);
+    self->run = run;
+    self->filter->run(self->filter, run);
+    nc_output_flush(self->stage->output);
+    self->run = NULL;
 }
 
 static void take_other(nc_consumer *consumer, const nc_frame *frame) {
@@ -168,6 +179,9 @@ static void take_other(nc_consumer *consumer, const nc_frame *frame) {
 static void begin(nc_consumer *consumer) {
     nc_merge_writer *self = (nc_merge_writer *)consumer;
     self->guests = NC_NEW(self->stage->clocks, guests);
+    if (self->relabeller.salt)
+        self->relabeller.layouts =
+            nc_zeroed(self->stage->clocks, NC_LAYOUTS * sizeof(nc_id_layout));
     self->filter->begin(self->filter);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     const nc_member *member;
     nc_stage *stage;
     nc_consumer *filter;
+    const nc_run *run; /* If the filter's output is of that alone. */
     bool has_begun, has_machine_ids /* So far. */;
     struct nc_guests *guests;
     nc_snapshot snapshot;

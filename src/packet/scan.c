@@ -167,3 +167,24 @@ bool nc_scan_packet(nc_bytes body, nc_packet *packet) {
     packet->has = found.has | (found.flags & NC_FLAG_NEEDS_STATE ? NC_NEEDS_STATE : 0);
     return true;
 }
+
+size_t nc_size_of_leading_events(nc_bytes frames) {
+    enum { EVENT_TAG = NC_TAG(TracePacket_track_event_tag, NC_DELIMITED) };
+    enum { WIRE_TYPE = 0x07 };
+    const uint8_t *frame = frames.data, *const end = nc_end(frames);
+    while (frame < end && *frame == NC_PACKET_TAG) {
+        uint64_t size, ignored;
+        const uint8_t *at = nc_read_length(frame + 1, end, &size);
+        if (!at || size >= (size_t)(end - at))
+            break;
+        const uint8_t *const next = at + size;
+        while (at && at < next && *at != EVENT_TAG) {
+            at = *at & WIRE_TYPE ? NULL : nc_skip_varint(at, end);
+            at = at ? nc_read_uneven_varint(at, end, &ignored) : NULL;
+        }
+        if (!at || at >= next)
+            break;
+        frame = next;
+    }
+    return (size_t)(frame - frames.data);
+}

@@ -71,5 +71,9 @@ NC_INLINE nc_bytes nc_part_of(const nc_packet *packet, nc_part part) {
     return packet->has & NC_HAS(part) ? packet->part[part] : NC_NO_BYTES;
 }
 
+/* How many of the first bytes are frames that hold a track event after nothing but numbers. It
+ * looks no further into them, and may stop sooner. */
+size_t nc_size_of_leading_events(nc_bytes frames);
+
 /* NC_PARTS for a field that is not one. */
 nc_part nc_part_of_field(uint32_t number);

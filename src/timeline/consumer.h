@@ -56,5 +56,9 @@ struct nc_consumer {
     /* After its reading, which for the last may have been ended by damage. May be NULL. */
     void (*end)(nc_consumer *self);
 
+    /* How many of these bytes are whole frames that nobody need see. The times of later packets
+     * then mean nothing, and the job must not look ahead. May be NULL. */
+    size_t (*skip)(nc_consumer *self, nc_bytes frames);
+
     bool reads_events; /* It wants nc_event_shape filled in. */
 };

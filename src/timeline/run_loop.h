@@ -127,6 +127,7 @@ NC_NOINLINE static nc_plain *match_shapes(nc_shapes *shapes, const nc_timeline *
 NC_INLINE void take_run(nc_shapes *shapes, nc_timeline *timeline, nc_bytes bytes, nc_run *run) {
     nc_plain *const first = run->packets;
     run->count = 0;
+    run->shapes = shapes;
     if (bytes.size <= NC_OVERREACH)
         return;
     bytes.size = NC_MIN(bytes.size - NC_OVERREACH, NC_RUN_BYTES);

@@ -50,6 +50,7 @@ void nc_prepare_run(nc_shapes *shapes) {
     if (is_store_full(shapes)) {
         memset(shapes->buckets, 0, sizeof shapes->buckets);
         shapes->used = SHAPE_LINES;
+        shapes->era++;
         shapes->credit += FIRST_CREDIT / 2;
     }
 }

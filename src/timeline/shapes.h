@@ -82,6 +82,7 @@ typedef struct {
     size_t size;  /* Of their frames together. */
     bool is_lost; /* They all are, so their times and clocks mean nothing. */
     bool is_full; /* Another may follow at once. */
+    const struct nc_shapes *shapes;
     nc_plain packets[NC_RUN_LENGTH];
 } nc_run;
 
@@ -97,6 +98,7 @@ struct nc_shapes {
     nc_run_taker *take_run;
     uint8_t *store;  /* Learned shapes, one after another. The first matches nothing. */
     uint32_t used;   /* In cache lines. */
+    uint32_t era;    /* How often the store has been emptied. */
     uint32_t credit; /* Learning costs credit, which matches earn. */
     uint32_t misses, late_hits;
     size_t reach; /* How many packets the next run may have. */
@@ -109,6 +111,12 @@ struct nc_shapes {
 };
 
 nc_shapes *nc_shapes_new(nc_arena *arena, const normclock_options *options, bool describes_events);
+
+/* Tells a learned shape from every other that the reading has had. 0 for a sketch. */
+NC_INLINE uint64_t nc_serial_of_shape(const nc_shapes *shapes, const nc_shape *shape) {
+    ptrdiff_t offset = (const uint8_t *)shape - shapes->store;
+    return offset < 0 ? 0 : (uint64_t)shapes->era << 32 | (size_t)offset / NC_CACHE_LINE;
+}
 
 /* The same packet as the slow way would have given it. */
 void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t index,
