@@ -16,13 +16,14 @@ _normclock() {
         choices='process: thread: category: name: source:'
         compopt -o nospace 2> /dev/null ;;
     --align | --align=) choices='clock none start slice:' ;;
+    --fail-on | --fail-on=) choices='error warning' ;;
     --list= | --slices=) choices='tsv jsonl' ;;
     --summary= | --check=) choices='text json' ;;
     *)
         [[ $word == -* ]] || return 0
         choices='--output --compress --clock --shift --assume-clock --unplaced --lookahead --salvage
                  --align --offset --start --end --around --margin --keep --drop --min-duration --split
-                 --list --slices --summary --check --report --quiet --verbose --help --version' ;;
+                 --list --slices --summary --check --fail-on --report --quiet --verbose --help --version' ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

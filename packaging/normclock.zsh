@@ -24,7 +24,8 @@ _arguments -s \
     "$modes--list=-[print the events]::format:(tsv jsonl)" \
     "$modes--slices=-[print whole slices]::format:(tsv jsonl)" \
     "$modes--summary=-[say where the bytes and the time go]::format:(text json)" \
-    "$modes--check=-[say why the timeline is wrong]::format:(text json)" \
+    "$modes--check=-[say what is wrong or lost]::format:(text json)" \
+    '--fail-on=[exit with 2 for such a finding]:severity:(error warning)' \
     "$modes--report[write one HTML page that shows the trace]" \
     '(-q --quiet)'{-q,--quiet}'[no warnings or progress]' \
     '(-v --verbose)'{-v,--verbose}'[print a closing summary]' \

@@ -64,6 +64,13 @@ typedef enum normclock_unplaced {
     NORMCLOCK_FAIL
 } normclock_unplaced;
 
+/* Which findings of a check or a report make a serious notice: such a one, or a worse. */
+typedef enum normclock_gate {
+    NORMCLOCK_NO_GATE,
+    NORMCLOCK_ON_ERROR,
+    NORMCLOCK_ON_WARNING
+} normclock_gate;
+
 /* The clock of packets that name none. A rule for a sequence beats one for all. */
 typedef struct normclock_assumption {
     bool all_sequences;
@@ -215,6 +222,8 @@ typedef struct normclock_options {
     /* For a check of a merged trace to show. They must outlive the job. */
     const normclock_placement *placements;
     size_t placement_count;
+
+    normclock_gate fail_on;
 } normclock_options;
 
 /* Something that the user should hear of, once per cause. */

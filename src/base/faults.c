@@ -36,6 +36,7 @@ static const struct {
                               "the times kept from such a member may be wrong"},
     [NC_INEXACT_CUT] = {"packet", "of a kind that cannot be cut exactly",
                         "the window may not show all of it that the whole trace does"},
+    [NC_FAILED_GATE] = {"finding", "that --fail-on refuses", "--check has the remedies"},
     [NC_REUSED_TRACK] = {"descriptor", "of a track that another process has",
                          "if traces were joined, give them as separate files instead"},
 };

@@ -28,6 +28,7 @@ typedef enum {
     NC_UNVERIFIED_MEMBER,
     NC_INEXACT_CUT,
     NC_REUSED_TRACK,
+    NC_FAILED_GATE,
     NC_CAUSES
 } nc_cause;
 

@@ -3,21 +3,34 @@
 #include "check/diagnosis.h"
 
 typedef struct {
-    nc_consumer consumer;
-    nc_query *query;
+    nc_playback playback;
     nc_diagnosis diagnosis;
 } checker;
 
+/* With no scratch space, the events of a large trace would not fit. */
+static bool plays_slices(const checker *self) {
+    return self->playback.stage->options->scratch.write != NULL;
+}
+
 static bool take_item(void *context, const nc_item *item) {
-    nc_diagnose_item(context, item);
+    nc_diagnose_item(&((checker *)context)->diagnosis, item);
     return true;
+}
+
+static void see_slice(void *context, const nc_slice *slice) {
+    checker *self = context;
+    nc_diagnose_slice(&self->diagnosis, &self->playback.model, slice);
 }
 
 static void begin(nc_consumer *consumer) {
     checker *self = (checker *)consumer;
-    nc_query_begin(self->query, NC_WANTS_SOUNDNESS, NULL, self->query->selection ? take_item : NULL,
-                   &self->diagnosis);
-    nc_diagnosis_begin(&self->diagnosis, self->query);
+    nc_query *query = self->playback.query;
+    nc_item_taker *take = query->selection ? take_item : NULL;
+    if (plays_slices(self))
+        nc_playback_begin(&self->playback, NC_WANTS_IDENTITY | NC_WANTS_SLICES, take);
+    else
+        nc_query_begin(query, NC_WANTS_SOUNDNESS, NULL, take, self);
+    nc_diagnosis_begin(&self->diagnosis, query);
 }
 
 static void take_run(nc_consumer *consumer, const nc_run *run) {
@@ -30,9 +43,11 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
 
 static void end(nc_consumer *consumer) {
     checker *self = (checker *)consumer;
-    nc_stage *stage = self->query->stage;
-    nc_buffer *out = nc_output_begin(stage->output);
+    nc_stage *stage = self->playback.stage;
+    if (plays_slices(self))
+        nc_diagnosis_play(&self->diagnosis, &self->playback, (nc_observer){.slice = see_slice});
     nc_diagnosis_finish(&self->diagnosis);
+    nc_buffer *out = nc_output_begin(stage->output);
     if (stage->options->format == NORMCLOCK_CHECK_JSON)
         nc_put_diagnosis_json(&self->diagnosis, out);
     else
@@ -42,8 +57,8 @@ static void end(nc_consumer *consumer) {
 
 nc_consumer *nc_check_new(nc_query *query) {
     checker *self = NC_NEW(query->stage->buffers, checker);
-    self->consumer = (nc_consumer){
-        .begin = begin, .run = take_run, .entry = take_entry, .end = end, .reads_events = true};
-    self->query = query;
-    return &self->consumer;
+    nc_playback_init(&self->playback, query, begin, end);
+    self->playback.consumer.run = take_run;
+    self->playback.consumer.entry = take_entry;
+    return &self->playback.consumer;
 }

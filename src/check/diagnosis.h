@@ -1,27 +1,19 @@
 /* What a trace holds and what is wrong with its times, for a check and for a report. */
 #pragma once
 
+#include "base/text.h"
+#include "check/flaws.h"
+#include "check/rounds.h"
 #include "clock/inquiry.h"
-#include "query/query.h"
 #include "rewrite/rewriter.h"
-
-/* How many, and where the first was. */
-typedef struct {
-    uint64_t count, offset;
-} nc_tally;
-
-#define NC_NOWHERE UINT64_MAX
-
-NC_INLINE void nc_tally_add(nc_tally *tally, uint64_t offset) {
-    if (tally->count++ == 0)
-        tally->offset = offset;
-}
+#include "slices/playback.h"
 
 typedef struct {
     nc_span span; /* Of its events and its service events. */
     uint64_t packets, lost, offset;
     int64_t raw_offset; /* From the numbers that it wrote to its times, at its first. */
     bool names_clock, is_timed;
+    nc_dump dump;
 } nc_sequence_facts;
 
 typedef struct {
@@ -46,9 +38,22 @@ typedef struct {
     bool is_suspend;
 } nc_jump;
 
+/* The packets whose events are in some stretch of time. */
+typedef struct {
+    nc_span span; /* First, to sort by. */
+    nc_tally packets;
+} nc_stretch_facts;
+
+/* Some slices that never end, and the earliest. */
+typedef struct {
+    uint64_t count;
+    int64_t time;
+    char name[64];
+} nc_unended;
+
 typedef enum { NC_ERROR, NC_WARNING, NC_NOTE } nc_severity;
 
-enum { NC_MOST_CLOCKS_SHOWN = 64, NC_MOST_JUMPS = 64 };
+enum { NC_MOST_CLOCKS_SHOWN = 64, NC_MOST_JUMPS = 64, NC_MOST_LOSS_RULES = 48 };
 
 typedef struct {
     int64_t severity; /* First, to sort by. */
@@ -56,6 +61,10 @@ typedef struct {
     const char *statistic; /* The trace processor's, or NULL. */
     nc_tally tally;
     char message[NC_MESSAGE_SIZE], remedy[NC_MESSAGE_SIZE];
+
+    /* Filtering with these options removes the finding. It may need none. */
+    char options[64];
+    bool is_command;
 } nc_finding;
 
 typedef struct {
@@ -74,11 +83,21 @@ typedef struct {
     NC_ARRAY(uint64_t) clock_packets;
     NC_TABLE(nc_payload_count) payloads;
     NC_TABLE(nc_pathless) pathless;
-    nc_tally restarts, configs, scaled_trace_clock, no_sequence, unplaced_items;
+    nc_tally restarts, configs, scaled_trace_clock, no_sequence;
     uint32_t config_sequence;
+    bool has_started; /* The tracing service has said so. */
+    nc_tally flaws[NC_FLAWS];
+    nc_running_total running_totals[NC_MOST_LOSS_RULES];
+    nc_rounds rounds;
+    NC_TABLE(nc_stretch_facts) stretches;
+
+    uint64_t unended;
+    nc_unended piled;   /* Inside two more of the same name. */
+    nc_unended lasting; /* For over half the trace. */
 
     /* These are filled in at the end. */
     NC_TABLE(nc_clock_facts) clocks;
+    bool is_joined;
     NC_ARRAY(nc_jump) jumps;
     uint64_t suspends, steps;
     int64_t suspended_ns;
@@ -87,26 +106,83 @@ typedef struct {
 
 void nc_diagnosis_begin(nc_diagnosis *diagnosis, nc_query *query);
 
-/* These also give the packets to the query's parser, which must have begun. */
+/* These also give the packets to the query's parser, which must have begun. The second returns the
+ * span of the entry's items. */
 void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run);
-void nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry);
+nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry);
 
 /* For each item that a selection keeps, if there is one. */
 void nc_diagnose_item(nc_diagnosis *diagnosis, const nc_item *item);
 
+/* Plays what was read. The observer must call nc_diagnose_slice(), and ask for owners last. */
+void nc_diagnosis_play(nc_diagnosis *diagnosis, nc_playback *playback, nc_observer observer);
+
+void nc_diagnose_odd_slice(nc_diagnosis *diagnosis, const nc_model *model, const nc_slice *slice);
+
+NC_INLINE void nc_diagnose_slice(nc_diagnosis *diagnosis, const nc_model *model,
+                                 const nc_slice *slice) {
+    if (NC_UNLIKELY(slice->duration == NC_UNENDED || nc_is_borrowed(slice->end)))
+        nc_diagnose_odd_slice(diagnosis, model, slice);
+}
+
+/* Makes the findings, and notes whether any fails the options' gate. */
 void nc_diagnosis_finish(nc_diagnosis *diagnosis);
 
 void nc_put_diagnosis_text(const nc_diagnosis *diagnosis, nc_buffer *out);
 void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out);
 
+/* The rest is private to this folder, but for the last two. First, the steps for each packet. */
+
+typedef struct {
+    uint32_t field, sequence;
+    nc_bytes bytes;
+} nc_payload;
+
+/* In the packet at hand. */
+NC_INLINE void nc_count_flaws(nc_diagnosis *diagnosis, nc_counted_flaw flaw, uint64_t count) {
+    if (NC_UNLIKELY(count > 0))
+        nc_tally_add(&diagnosis->flaws[flaw], count, diagnosis->stage->faults->offset);
+}
+
+void nc_look_for_losses(nc_diagnosis *diagnosis, const nc_payload *payload);
+bool nc_is_in_one_stretch(nc_span span);
+void nc_add_to_stretch(nc_diagnosis *diagnosis, nc_span span, uint64_t packets);
+
 /* The steps of nc_diagnosis_finish(). */
+void nc_count_unfinished_dumps(nc_diagnosis *diagnosis);
 void nc_measure_clocks(nc_diagnosis *diagnosis);
+void nc_measure_jumps(nc_diagnosis *diagnosis);
+void nc_find_joins(nc_diagnosis *diagnosis);
 void nc_find_faults(nc_diagnosis *diagnosis);
-void nc_find_stray_sequences(nc_diagnosis *diagnosis);
+void nc_find_missing_parts(nc_diagnosis *diagnosis);
+bool nc_find_stray_sequences(nc_diagnosis *diagnosis); /* True if there are any. */
+void nc_find_stray_events(nc_diagnosis *diagnosis);
+void nc_find_odd_times(nc_diagnosis *diagnosis);
+void nc_find_unended_slices(nc_diagnosis *diagnosis);
+void nc_word_flaws(nc_diagnosis *diagnosis);
 
 /* The caller writes the message and the remedy. */
 nc_finding *nc_add_finding(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
                            const char *statistic, nc_tally tally);
+
+/* Its message is "COUNT NOUN[s] WHAT". NULL, with nothing added, if the count is 0. */
+nc_finding *nc_add_counted(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
+                           const char *statistic, nc_tally tally, const char *noun,
+                           const char *what, const char *remedy);
+
+NC_INLINE const char *nc_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* "12.5%" */
+nc_phrase nc_percentage(uint64_t part, uint64_t whole);
+
+/* 0 if they overlap. */
+NC_INLINE int64_t nc_gap_between(nc_span a, nc_span b) {
+    return NC_MAX(
+        NC_MAX(nc_subtract_saturating(a.first, b.last), nc_subtract_saturating(b.first, a.last)),
+        0);
+}
 
 #define NC_WRITE(field, ...) ((void)snprintf(field, sizeof(field), __VA_ARGS__))
 

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
 #include "check/diagnosis.h"
 
 enum { MOST_PATHLESS = 5, CLEARS_PER_BUFFER = 10 };
@@ -15,8 +14,23 @@ nc_finding *nc_add_finding(nc_diagnosis *diagnosis, nc_severity severity, const 
     return finding;
 }
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
+nc_finding *nc_add_counted(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
+                           const char *statistic, nc_tally tally, const char *noun,
+                           const char *what, const char *remedy) {
+    if (tally.count == 0)
+        return NULL;
+    nc_finding *finding = nc_add_finding(diagnosis, severity, kind, statistic, tally);
+    NC_WRITE(finding->message, "%" PRIu64 " %s%s %s", tally.count, noun, nc_plural(tally.count),
+             what);
+    NC_WRITE(finding->remedy, "%s", remedy);
+    return finding;
+}
+
+nc_phrase nc_percentage(uint64_t part, uint64_t whole) {
+    nc_phrase share;
+    unsigned permille = (unsigned)((double)part / (double)whole * 2000 + 1) / 2;
+    NC_WRITE(share.text, "%u.%u%%", permille / 10, permille % 10);
+    return share;
 }
 
 static void find_missing_link(nc_diagnosis *diagnosis, const nc_pathless *pathless) {
@@ -43,15 +57,17 @@ static void find_missing_link(nc_diagnosis *diagnosis, const nc_pathless *pathle
              output.text, pathless->clock.sequence ? ", on the same sequence" : "");
     if (pathless->clock.id == NC_UNDEFINED_CLOCK && !clock.is_listed) {
         NC_WRITE(why, "that label marks deltas that an earlier run could not place");
+        NC_WRITE(finding->options, "--unplaced=drop");
         NC_WRITE(finding->remedy, "Check the original trace, or remove them with --unplaced=drop.");
     } else if (!clock.is_listed) {
         NC_WRITE(why, "no valid snapshot lists it");
     } else if (clock.steps_back) {
         NC_WRITE(why, "it steps back, so one reading means two instants");
+        NC_WRITE(finding->options, "--clock=%" PRIu32, pathless->clock.id);
         NC_WRITE(finding->remedy,
-                 "Keep that clock's own times with --clock=%" PRIu32
-                 ", or have the producer use a steady clock such as boottime.",
-                 pathless->clock.id);
+                 "Keep that clock's own times with %s, or have the producer use a steady clock "
+                 "such as boottime.",
+                 finding->options);
     } else if (clock.distance != NC_UNREACHABLE) {
         NC_WRITE(why, "the snapshot that links it comes later than the look-ahead allows");
         NC_WRITE(finding->remedy,
@@ -73,7 +89,7 @@ static void find_missing_link(nc_diagnosis *diagnosis, const nc_pathless *pathle
     NC_WRITE(finding->message,
              "No path leads from %s%s to %s, which leaves %" PRIu64 " packet%s unplaced: %s.",
              name.text, where, output.text, pathless->packets.count,
-             plural(pathless->packets.count), why);
+             nc_plural(pathless->packets.count), why);
 }
 
 static void find_lost_starts(nc_diagnosis *diagnosis, nc_tally lost) {
@@ -84,17 +100,16 @@ static void find_lost_starts(nc_diagnosis *diagnosis, nc_tally lost) {
     nc_span span = diagnosis->span;
     int64_t period_ms =
         nc_span_is_empty(span) ? 0 : (span.last - span.first) / CLEARS_PER_BUFFER / NC_MILLISECOND;
-    uint64_t permille = (lost.count * 1000 + counts.packets / 2) / counts.packets;
     nc_finding *finding =
-        nc_add_finding(diagnosis, NC_WARNING, "lost_state",
-                       "packet_skipped_seq_needs_incremental_state_invalid", lost);
+        nc_add_finding(diagnosis, 2 * lost.count > counts.packets ? NC_ERROR : NC_WARNING,
+                       "lost_state", "packet_skipped_seq_needs_incremental_state_invalid", lost);
     NC_WRITE(finding->message,
-             "%" PRIu64 " packet%s (%" PRIu64 ".%" PRIu64 "%% of all), on %" PRIu64
+             "%" PRIu64 " packet%s (%s of all), on %" PRIu64
              " sequence%s, lost the incremental state that "
              "they need. A ring buffer probably overwrote the start of each sequence, or packets "
              "were dropped.",
-             lost.count, plural(lost.count), permille / 10, permille % 10, sequences,
-             plural(sequences));
+             lost.count, nc_plural(lost.count), nc_percentage(lost.count, counts.packets).text,
+             sequences, nc_plural(sequences));
     NC_WRITE(finding->remedy,
              "Record with incremental_state_config { clear_period_ms: %" PRId64
              " }, about a tenth of the time that the buffer "
@@ -108,7 +123,9 @@ static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
         if (jump->is_suspend == are_suspends &&
             (!largest || (jump->size ^ jump->size >> 63) > (largest->size ^ largest->size >> 63)))
             largest = jump;
-    if (!largest)
+    /* On the clock that stood still or stepped, its own events are where they belong. */
+    if (!largest ||
+        nc_output_clock(diagnosis->stage->timeline) == (are_suspends ? NC_MONOTONIC : NC_REALTIME))
         return;
     uint64_t count = are_suspends ? diagnosis->suspends : diagnosis->steps;
     nc_finding *finding =
@@ -116,13 +133,14 @@ static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
                        are_suspends ? "suspend" : "wall_clock_step",
                        !are_suspends && largest->size < 0 ? "clock_sync_failure_no_path" : NULL,
                        (nc_tally){count, NC_NOWHERE});
+    NC_WRITE(finding->options, "--clock=%s", are_suspends ? "monotonic" : "realtime");
     if (are_suspends) {
         NC_WRITE(finding->message,
                  "The machine was suspended %" PRIu64
                  " time%s, for %s in all: the longest for %s, between the snapshots at %" PRId64
                  " and %" PRId64 ". Monotonic stood still, so its events from the resume to the "
                  "next snapshot are that much early on boottime.",
-                 count, plural(count), nc_duration(diagnosis->suspended_ns).text,
+                 count, nc_plural(count), nc_duration(diagnosis->suspended_ns).text,
                  nc_duration(largest->size).text, largest->between.first, largest->between.last);
         NC_WRITE(
             finding->remedy,
@@ -135,20 +153,10 @@ static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
              " time%s: the most by %s %s, between the snapshots at %" PRId64 " and %" PRId64
              ". NTP or a user probably set it. Logs and other realtime events near a step are "
              "misplaced, and dropped once it has read less than before.",
-             count, plural(count), nc_duration(largest->size).text + (largest->size < 0),
+             count, nc_plural(count), nc_duration(largest->size).text + (largest->size < 0),
              largest->size < 0 ? "back" : "forward", largest->between.first, largest->between.last);
     NC_WRITE(finding->remedy, "Use --clock=realtime to keep such events at their own times. Have "
                               "producers use boottime, or let NTP slew while recording.");
-}
-
-static void add_worded(nc_diagnosis *diagnosis, nc_severity severity, const char *kind,
-                       const char *statistic, nc_tally tally, const char *noun, const char *what,
-                       const char *remedy) {
-    if (tally.count == 0)
-        return;
-    nc_finding *finding = nc_add_finding(diagnosis, severity, kind, statistic, tally);
-    NC_WRITE(finding->message, "%" PRIu64 " %s%s %s", tally.count, noun, plural(tally.count), what);
-    NC_WRITE(finding->remedy, "%s", remedy);
 }
 
 static nc_tally tally_of(const nc_faults *faults, nc_cause cause) {
@@ -161,32 +169,18 @@ static void find_bad_snapshots(nc_diagnosis *diagnosis) {
         (no_sequence.count == 0 || diagnosis->no_sequence.offset < no_sequence.offset))
         no_sequence.offset = diagnosis->no_sequence.offset;
     no_sequence.count += diagnosis->no_sequence.count;
-    add_worded(diagnosis, NC_ERROR, "no_sequence_id", NULL, no_sequence, "packet",
-               "with a sequence's clock (64 to 127) but no sequence id. The trace processor "
-               "refuses the whole trace, saying that \"sequence_id is zero\". "
-               "A producer that writes its own file has probably left the id out.",
-               "The producer must set trusted_packet_sequence_id, or use a global clock id of 128 "
-               "or more.");
-    add_worded(diagnosis, NC_ERROR, "unit_on_trace_clock", "invalid_clock_snapshots",
-               diagnosis->scaled_trace_clock, "snapshot",
-               "ignored for giving the trace clock a unit other than 1 ns.",
-               "The producer must leave unit_multiplier_ns off the trace clock, and put scaled "
-               "times on a sequence's clock (64 to 127).");
-    nc_tally joins =
-        diagnosis->restarts.count > 0
-            ? diagnosis->restarts
-            : (nc_tally){diagnosis->configs.count > 1 ? diagnosis->configs.count - 1 : 0,
-                         diagnosis->configs.offset};
-    add_worded(
-        diagnosis, NC_WARNING, "concatenated",
-        diagnosis->restarts.count > 0 ? "invalid_clock_snapshots" : NULL, joins,
-        diagnosis->restarts.count > 0 ? "snapshot" : "trace config",
-        diagnosis->restarts.count > 0
-            ? "earlier than the one before: traces were probably concatenated. The trace processor "
-              "rejects such a snapshot, then misplaces or drops the events after it."
-            : "after the first: traces were probably concatenated, and may share sequence ids.",
-        "Give normclock the parts as separate files, so that it keeps their ids apart. Failing "
-        "that, pipe the trace through it, which places each part by its own snapshots.");
+    nc_add_counted(
+        diagnosis, NC_ERROR, "no_sequence_id", NULL, no_sequence, "packet",
+        "with a sequence's clock (64 to 127) but no sequence id. The trace processor "
+        "refuses the whole trace, saying that \"sequence_id is zero\". "
+        "A producer that writes its own file has probably left the id out.",
+        "The producer must set trusted_packet_sequence_id, or use a global clock id of 128 "
+        "or more.");
+    nc_add_counted(diagnosis, NC_ERROR, "unit_on_trace_clock", "invalid_clock_snapshots",
+                   diagnosis->scaled_trace_clock, "snapshot",
+                   "ignored for giving the trace clock a unit other than 1 ns.",
+                   "The producer must leave unit_multiplier_ns off the trace clock, and put scaled "
+                   "times on a sequence's clock (64 to 127).");
 }
 
 /* The causes whose notices say enough. */
@@ -197,7 +191,7 @@ static const struct {
 } plain_causes[] = {
     {NC_OUT_OF_RANGE, NC_ERROR, "before_zero", "trace_sorter_negative_timestamp_dropped",
      "The producer probably stamps packets with 0 or with another clock's time: it must leave the "
-     "timestamp out or name the right clock. --clock=realtime may leave room for them."},
+     "timestamp out or name the right clock. --unplaced=drop leaves them out."},
     {NC_DELTA_WITHOUT_BASE, NC_ERROR, "delta_before_snapshot", NULL,
      "The producer must write the snapshot of its delta clock first, and set "
      "SEQ_NEEDS_INCREMENTAL_STATE on the deltas."},
@@ -207,7 +201,7 @@ static const struct {
     {NC_MALFORMED_PAYLOAD, NC_ERROR, "damaged_payload", NULL,
      "Copy the trace again, as binary. If the copy is true, the producer wrote it so."},
     {NC_OUTPUT_STEPS_BACK, NC_WARNING, "output_steps_back", "invalid_clock_snapshots",
-     "Choose a steady clock, such as --clock=boottime."},
+     "Choose a steady clock, such as boottime, as the --clock of the original trace."},
     {NC_LATE_TRACE_CLOCK, NC_WARNING, "late_trace_clock", NULL,
      "The producer must write the snapshot that names the trace clock first."},
     {NC_UNMOVED_PROTOVM, NC_WARNING, "unmoved_times", NULL,
@@ -217,7 +211,7 @@ static const struct {
     {NC_REUSED_TRACK, NC_ERROR, "reused_track", "track_descriptor_conflicting_reservation",
      "If traces were joined, give them to normclock as separate files. Otherwise the producer must "
      "make its track uuids unique among processes."},
-    {NC_CUT_SHORT, NC_WARNING, "cut_off", NULL,
+    {NC_CUT_SHORT, NC_ERROR, "cut_off", NULL,
      "The recording or the copy probably stopped early: copy it again. normclock keeps every whole "
      "packet, and --salvage searches the rest too."},
     {NC_SKIPPED_DAMAGE, NC_WARNING, "damage", NULL,
@@ -226,6 +220,16 @@ static const struct {
      "Copy the trace again, as binary. Until then, check any time that matters against another "
      "source."},
 };
+
+/* Empty if no filtering is sure to remove the cause. */
+static const char *options_against(nc_cause cause) {
+    switch (cause) {
+    case NC_OUT_OF_RANGE: return "--unplaced=drop";
+    case NC_CUT_SHORT:
+    case NC_SKIPPED_DAMAGE: return "--salvage";
+    default: return "";
+    }
+}
 
 static void add_notice(nc_diagnosis *diagnosis, nc_cause cause, nc_severity severity,
                        const char *kind, const char *statistic, const char *remedy) {
@@ -237,6 +241,7 @@ static void add_notice(nc_diagnosis *diagnosis, nc_cause cause, nc_severity seve
         nc_add_finding(diagnosis, severity, kind, statistic, tally_of(faults, cause));
     NC_WRITE(finding->message, "%.*s.", (int)strcspn(text, ";"), text);
     NC_WRITE(finding->remedy, "%s", remedy);
+    NC_WRITE(finding->options, "%s", options_against(cause));
 }
 
 void nc_find_faults(nc_diagnosis *diagnosis) {
@@ -246,24 +251,18 @@ void nc_find_faults(nc_diagnosis *diagnosis) {
                                              (nc_tally){1, faults->error.notice.offset});
         NC_WRITE(finding->message, "Reading stopped here: %.*s.",
                  (int)strcspn(faults->error.text, ";"), faults->error.text);
+        NC_WRITE(finding->options, "--salvage");
         NC_WRITE(finding->remedy, "Use --salvage to skip the damage and read on.");
     }
     find_bad_snapshots(diagnosis);
     for (uint32_t i = 0; i < NC_MIN(diagnosis->pathless.count, MOST_PATHLESS); i++)
         find_missing_link(diagnosis, &diagnosis->pathless.at[i]);
-    nc_find_stray_sequences(diagnosis);
     if (faults->causes[NC_INVALID_SNAPSHOT].notice.count >
         diagnosis->no_sequence.count + diagnosis->scaled_trace_clock.count)
         add_notice(diagnosis, NC_INVALID_SNAPSHOT, NC_ERROR, "invalid_snapshot",
                    "invalid_clock_snapshots",
                    "The producer must list each clock once, keep its unit and kind, and make only "
                    "clocks 64 to 127 incremental.");
-    add_worded(diagnosis, NC_ERROR, "unplaced_in_payload", "clock_sync_failure_no_path",
-               diagnosis->unplaced_items, "event",
-               "inside payloads, such as logs, on a clock that has no path at that point. The "
-               "trace processor drops them.",
-               "A snapshot that lists realtime and boottime must come before them, and the wall "
-               "clock must not step back.");
     if (faults->causes[NC_LOST_PACKETS].notice.count > 0)
         find_lost_starts(diagnosis, tally_of(faults, NC_LOST_PACKETS));
     for (size_t i = 0; i < NC_COUNT(plain_causes); i++)

@@ -58,7 +58,7 @@ static void find_jumps(nc_diagnosis *diagnosis, uint32_t from, uint32_t to, bool
                                    host_clock(diagnosis, to));
     uint64_t *count = are_suspends ? &diagnosis->suspends : &diagnosis->steps;
     for (nc_interval step = {0}; nc_next_interval(link, &step);) {
-        if (are_suspends ? !is_jump(step, false) || gain_of(step) < 0
+        if (are_suspends ? !is_jump(step, false) || gain_of(step) < 0 || step.elapsed < 0
                          : !is_jump(step, true) && step.advanced >= 0)
             continue;
         if (are_suspends)
@@ -104,7 +104,13 @@ void nc_measure_clocks(nc_diagnosis *diagnosis) {
     }
     for (uint32_t i = 0; i < NC_MIN(diagnosis->clocks.count, NC_MOST_CLOCKS_SHOWN); i++)
         measure_drift(clocks, &diagnosis->clocks.at[i]);
+}
 
+/* Between joined traces, every clock jumps. */
+void nc_measure_jumps(nc_diagnosis *diagnosis) {
+    nc_clocks *clocks = diagnosis->converter;
+    if (diagnosis->is_joined)
+        return;
     bool has_boot = nc_profile_of(clocks, host_clock(diagnosis, NC_BOOTTIME)).is_listed;
     find_jumps(diagnosis, NC_BOOTTIME, NC_MONOTONIC, true);
     find_jumps(diagnosis, NC_REALTIME, has_boot ? NC_BOOTTIME : NC_MONOTONIC, false);

@@ -1,4 +1,4 @@
-/* A diagnosis as text and as JSON. Nothing here is text from the trace. */
+/* A diagnosis as text and as JSON. Findings are plain ASCII already. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -177,6 +177,8 @@ static void put_finding_json(const nc_finding *finding, nc_buffer *out) {
     nc_put_json_string(out, nc_string(finding->message));
     nc_put_string(out, ",\"remedy\":");
     nc_put_json_string(out, nc_string(finding->remedy));
+    if (finding->is_command || *finding->options)
+        nc_printf(out, ",\"options\":\"%s\"", finding->options);
     nc_put_byte(out, '}');
 }
 

@@ -10,14 +10,9 @@ enum { MOST_STRAYS = 5, BETTER_BY = 10 };
 #define NEAR NC_SECOND
 #define HOPELESS (3600 * NC_SECOND)
 
-static int64_t gap_between(nc_span a, nc_span b) {
-    return NC_MAX(
-        NC_MAX(nc_subtract_saturating(a.first, b.last), nc_subtract_saturating(b.first, a.last)),
-        0);
-}
-
 static bool is_near(nc_span span, nc_span rest) {
-    return gap_between(span, rest) <= NC_MAX(NEAR, nc_subtract_saturating(rest.last, rest.first));
+    return nc_gap_between(span, rest) <=
+           NC_MAX(NEAR, nc_subtract_saturating(rest.last, rest.first));
 }
 
 static nc_span shifted(const nc_diagnosis *diagnosis, nc_span span) {
@@ -57,7 +52,7 @@ static bool fits(const nc_diagnosis *diagnosis, nc_clock_key key, nc_span raw, n
         nc_clocks_convert(clocks, clock, span.first, &span.first) != NC_CONVERTED ||
         nc_clocks_convert(clocks, clock, span.last, &span.last) != NC_CONVERTED)
         return false;
-    return gap_between(shifted(diagnosis, span), trusted) < gap / BETTER_BY;
+    return nc_gap_between(shifted(diagnosis, span), trusted) < gap / BETTER_BY;
 }
 
 /* 0 if none does. The coarse and raw clocks fit wherever these three do, so they come first. */
@@ -75,14 +70,15 @@ static uint32_t clock_that_fits(const nc_diagnosis *diagnosis, uint32_t sequence
     return 0;
 }
 
-void nc_find_stray_sequences(nc_diagnosis *diagnosis) {
+bool nc_find_stray_sequences(nc_diagnosis *diagnosis) {
+    unsigned found = 0;
     nc_span trusted = trusted_span(diagnosis);
-    for (uint32_t i = 0, found = 0; i < diagnosis->sequences.count && found < MOST_STRAYS; i++) {
+    for (uint32_t i = 0; i < diagnosis->sequences.count && found < MOST_STRAYS; i++) {
         const nc_sequence_facts *facts = &diagnosis->sequences.at[i];
         uint32_t id = nc_id_of_sequence(diagnosis->stage->timeline, i);
         if (facts->names_clock || nc_span_is_empty(facts->span) || is_near(facts->span, trusted))
             continue;
-        int64_t gap = gap_between(facts->span, trusted);
+        int64_t gap = nc_gap_between(facts->span, trusted);
         nc_span raw = {nc_subtract_saturating(facts->span.first, facts->raw_offset),
                        nc_subtract_saturating(facts->span.last, facts->raw_offset)};
         uint32_t clock = clock_that_fits(diagnosis, i, raw, trusted, gap);
@@ -104,13 +100,14 @@ void nc_find_stray_sequences(nc_diagnosis *diagnosis) {
             NC_WRITE(name, "%s", normclock_clock_name(clock));
         else
             NC_WRITE(name, "%" PRIu32, clock);
-        if (clock)
-            NC_WRITE(finding->remedy,
-                     "Use --assume-clock=%" PRIu32
-                     ":%s. The producer should set timestamp_clock_id.",
-                     id, name);
-        else
+        if (clock) {
+            NC_WRITE(finding->options, "--assume-clock=%" PRIu32 ":%s", id, name);
+            NC_WRITE(finding->remedy, "Use %s. The producer should set timestamp_clock_id.",
+                     finding->options);
+        } else {
             NC_WRITE(finding->remedy, "The producer must set timestamp_clock_id and write a "
                                       "snapshot of that clock with the trace clock.");
+        }
     }
+    return found > 0;
 }

@@ -26,8 +26,8 @@ static const char help[] =
     "  --min-duration=DURATION   leave out shorter slices\n"
     "  --split=DURATION          write consecutive windows to -o 'name-%d.pftrace'\n"
     "  --list, --slices[=jsonl]  print the events, or whole slices with their owners\n"
-    "  --summary, --check[=json] where bytes and time go; why the timeline is wrong\n"
-    "  --report                  write one HTML page that shows the whole trace\n"
+    "  --summary[=json], --report  where bytes and time go; the same as an HTML page\n"
+    "  --check[=json] [--fail-on=error|warning]  what is wrong or lost; exit 2 if so\n"
     "  --unplaced=keep|drop|fail what becomes of packets whose time is unknown\n"
     "  --lookahead=SIZE          wait at most this far for a late snapshot; 0 never\n"
     "  --salvage                 skip damage instead of stopping at it\n"
@@ -58,6 +58,7 @@ enum {
     SLICES,
     SUMMARY,
     CHECK,
+    FAIL_ON,
     REPORT
 };
 
@@ -84,6 +85,7 @@ static const struct option long_options[] = {
     {"slices", optional_argument, NULL, SLICES},
     {"summary", optional_argument, NULL, SUMMARY},
     {"check", optional_argument, NULL, CHECK},
+    {"fail-on", required_argument, NULL, FAIL_ON},
     {"report", no_argument, NULL, REPORT},
     {"quiet", no_argument, NULL, 'q'},
     {"verbose", no_argument, NULL, 'v'},
@@ -119,6 +121,7 @@ static const char *accepted_by(int option) {
     case OFFSET:
         return "INPUT:DURATION, where INPUT is a name or a position from 1, as in 2:-1.5ms, and "
                "DURATION is " DURATIONS;
+    case FAIL_ON: return "error or warning";
     case UNPLACED: return "keep, drop or fail";
     case LOOKAHEAD: return "a number of bytes, with K, M or G if you like";
     case LIST:
@@ -252,6 +255,10 @@ static bool apply(cli_parser *parser, int option, const char *value) {
     case SLICES: return set_format(parser, option, NORMCLOCK_SLICES_TSV, choose_table(value));
     case SUMMARY: return set_format(parser, option, NORMCLOCK_SUMMARY_TEXT, choose_text(value));
     case CHECK: return set_format(parser, option, NORMCLOCK_CHECK_TEXT, choose_text(value));
+    case FAIL_ON:
+        choice = choose(value, "error", "warning", NULL);
+        job->fail_on = choice == 0 ? NORMCLOCK_ON_ERROR : NORMCLOCK_ON_WARNING;
+        return choice >= 0;
     case REPORT: return set_format(parser, option, NORMCLOCK_REPORT, 0);
     case SALVAGE: return job->salvage = true;
     case 'q': return command->quiet = true;
@@ -296,6 +303,8 @@ static const char *conflict_in(const cli_parser *parser) {
                "with --margin";
     if (command->job.margin_ns != NORMCLOCK_DEFAULT_MARGIN && !command->job.around)
         return "--margin widens the window of --around, so it needs --around=PATTERN";
+    if (command->job.fail_on && parser->mode != CHECK && parser->mode != REPORT)
+        return "--fail-on judges findings, so it needs --check or --report";
     if (has_window && (parser->mode == CHECK || parser->mode == REPORT))
         return "--check and --report read the whole trace; to see a window, cut it and pipe that "
                "in";

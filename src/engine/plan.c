@@ -92,6 +92,7 @@ const char *nc_fault_in(const normclock_options *options) {
     if (options->helpers.threads > 0 && !(options->helpers.start && options->helpers.wait))
         return "helpers need both of their callbacks";
     if ((unsigned)options->format > NORMCLOCK_EVENTS ||
+        (unsigned)options->fail_on > NORMCLOCK_ON_WARNING ||
         (unsigned)options->unplaced > NORMCLOCK_FAIL ||
         (unsigned)options->start.origin > NORMCLOCK_UNIX_EPOCH ||
         (unsigned)options->end.origin > NORMCLOCK_WINDOW_START)

@@ -137,6 +137,7 @@ struct nc_model {
     nc_indexes taped_tracks;
     NC_SET(nc_stack) stacks;
     uint32_t kept_stacks;
+    uint64_t overlapping_slices, too_deep_slices; /* Dropped, as the trace processor does. */
     struct nc_lanes *lanes;
     struct nc_levels *levels;
     struct nc_scheduler *scheduler;

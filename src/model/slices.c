@@ -149,8 +149,11 @@ static void prepare_slice(nc_model *model, nc_stack *stack) {
 NC_INLINE nc_slice *push(nc_model *model, nc_stack *stack, uint32_t track, const nc_event *event,
                          const nc_origin *now, int64_t duration) {
     if (!close_finished(model, stack, now, duration) ||
-        NC_UNLIKELY(stack->slices.count >= DEEPEST_SLICE))
+        NC_UNLIKELY(stack->slices.count >= DEEPEST_SLICE)) {
+        ++*(stack->slices.count >= DEEPEST_SLICE ? &model->too_deep_slices
+                                                 : &model->overlapping_slices);
         return NULL;
+    }
     if (NC_UNLIKELY(stack->slices.count == stack->prepared))
         prepare_slice(model, stack);
     nc_slice *slice = &stack->slices.at[stack->slices.count];

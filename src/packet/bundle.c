@@ -62,6 +62,7 @@ void nc_scan_bundle(nc_bytes bytes, nc_bundle *bundle) {
     bundle->ftrace_clock = (uint32_t)value[FtraceBundle_ftrace_clock_tag];
     bundle->clock = clock_named(bundle->ftrace_clock);
     bundle->has_cpu = seen >> FtraceBundle_cpu_tag & 1;
+    bundle->has_lost_events = value[FtraceBundle_lost_events_tag];
     bundle->has_times = seen & times;
     bundle->has_descriptors = seen >> FtraceBundle_generic_event_descriptors_tag & 1;
     bundle->names_clock = bundle->clock != NC_BOOTTIME;

@@ -154,6 +154,7 @@ struct nc_parser {
     nc_span events_span, others_span;
     int64_t latest;
     uint64_t unplaced_items; /* Those whose clock had no path. */
+    uint64_t refused_events; /* Track events that the trace processor drops. */
     nc_scopes scopes;
     NC_ARRAY(nc_sighting) sightings;       /* By address. */
     nc_mention mentions[NC_MOST_MENTIONS]; /* The first few since the count was reset. */

@@ -97,6 +97,8 @@ bool nc_scopes_read(nc_scopes *scopes, const nc_entry *entry) {
         scope->default_uuid = nc_find_number(defaults, TrackEvent_track_uuid_tag);
     }
     bool is_new = false;
+    scopes->ignored_interned +=
+        has & NC_HAS(NC_INTERNED) && !entry->has_state && !entry->is_skipped;
     if (has & NC_HAS(NC_INTERNED) && entry->has_state)
         NC_EACH_FIELD (field, packet->part[NC_INTERNED])
             is_new |= !nc_is_number(&field) && intern(scopes, entry->sequence, &field);

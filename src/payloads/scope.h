@@ -62,6 +62,7 @@ typedef struct {
     nc_map spaces;             /* A number for each sequence's each kind of interned data. */
     NC_TABLE(nc_interned) interned;
     NC_TABLE(nc_total) totals;
+    uint64_t ignored_interned; /* Packets that have some, on a sequence with no valid state. */
 } nc_scopes;
 
 /* Takes in a packet's flags, defaults and interned data. True if any of that data is new. */

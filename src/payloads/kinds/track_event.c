@@ -155,6 +155,7 @@ void nc_read_track_event(nc_parser *parser, nc_bytes payload) {
         item->row.value_kind = NC_REAL_VALUE;
     /* What the trace processor refuses is still listed, and stays in its piece. */
     if (count < 0 || owner == NC_NO_ADDRESS) {
+        parser->refused_events += event.phase != 'M'; /* Metadata is no loss. */
         item->event_count = 0;
         item->role = NC_ITEM_IS_ASIDE;
     } else if (item->role != NC_ITEM_IS_STATE && (count > 0 || event.thread_time.number)) {
