@@ -21,7 +21,7 @@ LOSSES = [
     ("35{1{1:90 13:20}}\n35{1{1:99 13:30}}", "overwritten", 30, "traced_buf_bytes_overwritten"),
     ("35{1{18:2} 1{18:3}}", "buffer_full", 5, "traced_buf_chunks_discarded"),
     ("35{1{19:2}}", "packet_loss", 2, "traced_buf_trace_writer_packet_loss"),
-    ("42:1\n42:1", "packet_loss", 1, "traced_buf_sequence_packet_loss"),
+    ("42:1 11{9:3}\n42:1", "packet_loss", 1, "traced_buf_sequence_packet_loss"),
     ("35{1{9:2}}", "packet_loss", 2, "traced_buf_abi_violations"),
     ("35{1{6:2}}", "packet_loss", 2, "traced_buf_patches_failed"),
     ("35{11{4:2}}", "packet_loss", 2, "filter_errors"),

@@ -41,7 +41,7 @@ typedef struct {
 /* The packets whose events are in some stretch of time. */
 typedef struct {
     nc_span span; /* First, to sort by. */
-    nc_tally packets;
+    uint64_t packets;
 } nc_stretch_facts;
 
 /* Some slices that never end, and the earliest. */
@@ -138,10 +138,10 @@ typedef struct {
     nc_bytes bytes;
 } nc_payload;
 
-/* In the packet at hand. */
+/* With no offset, since that of a packet in a run is not known. */
 NC_INLINE void nc_count_flaws(nc_diagnosis *diagnosis, nc_counted_flaw flaw, uint64_t count) {
     if (NC_UNLIKELY(count > 0))
-        nc_tally_add(&diagnosis->flaws[flaw], count, diagnosis->stage->faults->offset);
+        nc_tally_add(&diagnosis->flaws[flaw], count, NC_NOWHERE);
 }
 
 void nc_look_for_losses(nc_diagnosis *diagnosis, const nc_payload *payload);

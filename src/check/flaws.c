@@ -120,7 +120,7 @@ static const struct {
                              "sequence_flags on a sequence's first packet, and after a loss."},
     [NC_ANONYMOUS_PACKETS] = {NC_ERROR, "no_sequence_id", "track_event_missing_sequence_id",
                               "packet",
-                              "with a track event, interned data or defaults, but no sequence id. "
+                              "with a track event or defaults, but no sequence id. "
                               "The trace processor drops those.",
                               "The producer must set trusted_packet_sequence_id."},
     [NC_UNTIMED_EVENTS] = {NC_ERROR, "refused_event", "track_event_missing_timestamp", "event",

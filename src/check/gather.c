@@ -25,7 +25,9 @@ static void catch_up(nc_diagnosis *diagnosis, nc_counted_flaw flaw, uint64_t tot
 static void end_parsing(nc_diagnosis *diagnosis) {
     const nc_parser *parser = &diagnosis->query->parser;
     diagnosis->stage->faults->is_advisory = false;
-    catch_up(diagnosis, NC_UNPLACED_ITEMS, parser->unplaced_items);
+    nc_tally *unplaced = &diagnosis->flaws[NC_UNPLACED_ITEMS];
+    nc_tally_add(unplaced, parser->unplaced_items - unplaced->count,
+                 diagnosis->stage->faults->offset);
     catch_up(diagnosis, NC_REFUSED_EVENTS, parser->refused_events);
     catch_up(diagnosis, NC_IGNORED_INTERNED, parser->scopes.ignored_interned);
 }
@@ -53,9 +55,11 @@ static void count_events(nc_diagnosis *diagnosis, nc_span span, uint64_t packets
                    span.first < diagnosis->rounds.horizon ? packets : 0);
 }
 
-static void place_run(nc_diagnosis *diagnosis, const nc_run *run, int64_t oldest, nc_span events,
+static void place_run(nc_diagnosis *diagnosis, const nc_run *run, nc_span events,
                       uint64_t packets) {
-    nc_add_to_round(&diagnosis->rounds, oldest, events);
+    for (size_t at = (size_t)(0 - run->first_ordinal) % NC_PACKETS_PER_SAMPLE; at < run->count;
+         at += NC_PACKETS_PER_SAMPLE)
+        nc_sample_time(&diagnosis->rounds, run->packets[at].time);
     if (nc_is_in_one_stretch(events) && events.first >= diagnosis->rounds.horizon) {
         count_events(diagnosis, events, packets);
         return;
@@ -69,8 +73,9 @@ static void place_run(nc_diagnosis *diagnosis, const nc_run *run, int64_t oldest
 static void inspect_plain(nc_diagnosis *diagnosis, const nc_plain *plain, const nc_plain *end) {
     const uint32_t field = plain->shape->payload_field;
     if (NC_LIKELY(field == TracePacket_track_event_tag)) {
-        nc_count_flaws(diagnosis, NC_ANONYMOUS_PACKETS,
-                       plain->shape->sequence.bits ? 0 : (uint64_t)(end - plain));
+        if (nc_id_of_sequence(diagnosis->stage->timeline, plain->sequence) == 0)
+            for (; plain < end; plain++)
+                nc_count_flaws(diagnosis, NC_ANONYMOUS_PACKETS, !plain->shape->sequence.bits);
         return;
     }
     for (; plain < end; plain++)
@@ -84,7 +89,6 @@ void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
     nc_parse_run(&diagnosis->query->parser, run);
     end_parsing(diagnosis);
     nc_span events = NC_EMPTY_SPAN;
-    int64_t oldest = INT64_MAX;
     uint64_t event_count = 0;
     for (const nc_plain *plain = run->packets, *end = plain + run->count; plain < end;) {
         const nc_plain *first = plain;
@@ -105,7 +109,7 @@ void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
             continue;
         }
         sequence->names_clock |= labels != 0;
-        oldest = NC_MIN(oldest, span.first);
+        nc_span_merge(&diagnosis->rounds.span, span);
         if (may_be_event(field)) {
             nc_span_merge(&sequence->span, span);
             nc_span_merge(&events, span);
@@ -114,7 +118,7 @@ void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
         inspect_plain(diagnosis, first, plain);
     }
     if (!run->is_lost)
-        place_run(diagnosis, run, oldest, events, event_count);
+        place_run(diagnosis, run, events, event_count);
 }
 
 /* Returns the span of the entry's own items. */
@@ -173,6 +177,14 @@ static void count_config(nc_diagnosis *diagnosis, const nc_entry *entry) {
         diagnosis->configs.offset = entry->frame.offset;
 }
 
+/* One that could have been in a run counts as it would there. */
+static nc_span times_of(const nc_diagnosis *diagnosis, const nc_entry *entry, nc_span items) {
+    const nc_kind *kind = diagnosis->query->parser.kind;
+    if (kind && kind->places && kind->field != TracePacket_track_event_tag)
+        return kind->is_state ? NC_EMPTY_SPAN : items;
+    return entry->outcome == NC_PLACED ? (nc_span){entry->time, entry->time} : NC_EMPTY_SPAN;
+}
+
 static void place_entry(nc_diagnosis *diagnosis, const nc_entry *entry, nc_span items) {
     const nc_packet *packet = &entry->frame.packet;
     if (packet->has & NC_HAS(NC_SERVICE_EVENT)) {
@@ -180,14 +192,13 @@ static void place_entry(nc_diagnosis *diagnosis, const nc_entry *entry, nc_span 
         diagnosis->has_started |= nc_find_number(event, ServiceEvent_tracing_started_tag) != 0;
         nc_follow_service_event(&diagnosis->rounds, event);
     }
-    if (packet->has & NC_IS_CONTROL)
+    items = times_of(diagnosis, entry, items);
+    if (packet->has & NC_IS_CONTROL || nc_span_is_empty(items))
         return;
-    const nc_kind *kind = diagnosis->query->parser.kind;
-    if (!may_be_event(packet->payload_field) || (kind && kind->is_state))
-        items = NC_EMPTY_SPAN;
-    nc_add_to_round(&diagnosis->rounds, entry->outcome == NC_PLACED ? entry->time : INT64_MAX,
-                    items);
-    if (nc_span_is_empty(items))
+    nc_span_merge(&diagnosis->rounds.span, items);
+    if (entry->ordinal % NC_PACKETS_PER_SAMPLE == 0 || entry->bundle.has_times)
+        nc_sample_time(&diagnosis->rounds, items.last);
+    if (!may_be_event(packet->payload_field))
         return;
     /* Either end of a bundle may be a stray. */
     const bool is_whole = nc_is_in_one_stretch(items);
@@ -196,17 +207,14 @@ static void place_entry(nc_diagnosis *diagnosis, const nc_entry *entry, nc_span 
         nc_add_to_stretch(diagnosis, (nc_span){items.last, items.last}, 1);
 }
 
-static void inspect_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
+static void inspect_entry(nc_diagnosis *diagnosis, const nc_entry *entry, bool had_events) {
     const nc_packet *packet = &entry->frame.packet;
     const uint32_t field = packet->payload_field;
-    const uint32_t stateful = NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_INTERNED) | NC_HAS(NC_DEFAULTS);
     /* The service says of every sequence's first packet that it may follow a loss. */
-    nc_count_flaws(diagnosis, NC_SEQUENCE_GAPS,
-                   packet->has & NC_HAS_LOSS && packet->has & NC_HAS_SEQUENCE &&
-                       diagnosis->sequences.at[entry->sequence].packets > 1);
+    nc_count_flaws(diagnosis, NC_SEQUENCE_GAPS, packet->has & NC_HAS_LOSS && had_events);
     nc_count_flaws(diagnosis, NC_ANONYMOUS_PACKETS,
-                   packet->has & stateful && !(packet->has & NC_HAS_SEQUENCE) &&
-                       entry->outcome != NC_UNPLACED);
+                   packet->has & (NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_DEFAULTS)) &&
+                       !(packet->has & NC_HAS_SEQUENCE) && entry->outcome < NC_LOST);
     if (!nc_is_read(entry))
         return;
     nc_count_flaws(diagnosis, NC_FTRACE_GAPS, entry->bundle.has_lost_events);
@@ -226,9 +234,11 @@ nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
     /* The filter goes first, since damage is noted only by whoever meets it first. */
     diagnosis->filter->entry(diagnosis->filter, entry);
     const nc_span items = parse(diagnosis, entry);
+    const bool had_events = entry->sequence < diagnosis->sequences.count &&
+                            !nc_span_is_empty(diagnosis->sequences.at[entry->sequence].span);
     diagnose_sequence(diagnosis, entry, items);
     place_entry(diagnosis, entry, items);
-    inspect_entry(diagnosis, entry);
+    inspect_entry(diagnosis, entry, had_events);
     diagnose_snapshot(diagnosis, entry);
 
     uint32_t clock =

@@ -20,10 +20,10 @@ void nc_add_to_stretch(nc_diagnosis *diagnosis, nc_span span, uint64_t packets) 
         return;
     nc_stretch_facts *stretch = NC_ENTRY(diagnosis->stage->tables, diagnosis->stretches,
                                          (uint64_t)(span.first >> STRETCH_BITS), 0);
-    if (stretch->packets.count == 0)
+    if (stretch->packets == 0)
         stretch->span = span;
     nc_span_merge(&stretch->span, span);
-    nc_tally_add(&stretch->packets, packets, diagnosis->stage->faults->offset);
+    stretch->packets += packets;
 }
 
 bool nc_is_in_one_stretch(nc_span span) {
@@ -42,7 +42,7 @@ static void join_stretches(nc_diagnosis *diagnosis) {
         if (count > 0 &&
             nc_subtract_saturating(stretch->span.first, all[count - 1].span.last) < FAR) {
             nc_span_merge(&all[count - 1].span, stretch->span);
-            nc_tally_add(&all[count - 1].packets, stretch->packets.count, 0);
+            all[count - 1].packets += stretch->packets;
         } else {
             all[count++] = *stretch;
         }
@@ -56,16 +56,16 @@ void nc_find_stray_events(nc_diagnosis *diagnosis) {
     join_stretches(diagnosis);
     const nc_stretch_facts *bulk = diagnosis->stretches.at;
     NC_EACH (stretch, diagnosis->stretches)
-        bulk = stretch->packets.count > bulk->packets.count ? stretch : bulk;
+        bulk = stretch->packets > bulk->packets ? stretch : bulk;
     nc_tally strays = {0};
     int64_t furthest = 0;
     NC_EACH (stretch, diagnosis->stretches) {
         if (stretch == bulk)
             continue;
-        nc_tally_add(&strays, stretch->packets.count, stretch->packets.offset);
+        nc_tally_add(&strays, stretch->packets, NC_NOWHERE);
         furthest = NC_MAX(furthest, nc_gap_between(stretch->span, bulk->span));
     }
-    if (strays.count == 0 || strays.count > bulk->packets.count / PACKETS_PER_STRAY)
+    if (strays.count == 0 || strays.count > bulk->packets / PACKETS_PER_STRAY)
         return;
     int64_t length = nc_subtract_saturating(bulk->span.last, bulk->span.first);
     if (furthest < length)

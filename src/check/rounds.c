@@ -11,28 +11,28 @@ static void thin_out(nc_rounds *rounds) {
         rounds->times.at[i] = rounds->times.at[2 * i + 1];
 }
 
-void nc_add_to_round(nc_rounds *rounds, int64_t oldest, nc_span events) {
-    rounds->oldest = NC_MIN(rounds->oldest, NC_MIN(oldest, events.first));
-    if (nc_span_is_empty(events))
-        return;
+void nc_sample_time(nc_rounds *rounds, int64_t time) {
     if (rounds->times.count >= MOST_TIMES)
         thin_out(rounds);
-    *NC_PUSH(rounds->arena, rounds->times) = events.first;
-    *NC_PUSH(rounds->arena, rounds->times) = events.last;
+    *NC_PUSH(rounds->arena, rounds->times) = time;
 }
 
 static void end_round(nc_rounds *rounds) {
     uint32_t kept = 0;
+    if (!nc_span_is_empty(rounds->span)) {
+        nc_sample_time(rounds, rounds->span.first);
+        nc_sample_time(rounds, rounds->span.last);
+    }
     for (uint32_t i = 0; i < rounds->times.count; i++) {
         int64_t time = rounds->times.at[i];
-        if (i < rounds->earlier && time <= rounds->oldest)
+        if (i < rounds->earlier && time <= rounds->span.first)
             rounds->horizon = NC_MAX(rounds->horizon, time);
         else
             rounds->times.at[kept++] = time;
     }
     rounds->times.count = rounds->earlier = kept;
     rounds->flushes = 0;
-    rounds->oldest = INT64_MAX;
+    rounds->span = NC_EMPTY_SPAN;
 }
 
 void nc_follow_service_event(nc_rounds *rounds, nc_bytes payload) {
