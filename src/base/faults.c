@@ -39,6 +39,7 @@ static const struct {
     [NC_FAILED_GATE] = {"finding", "that --fail-on refuses", "--check has the remedies"},
     [NC_REUSED_TRACK] = {"descriptor", "of a track that another process has",
                          "if traces were joined, give them as separate files instead"},
+    [NC_LEFT_OUT_OF_JSON] = {"event", "of the JSON left out", "all the others are kept"},
 };
 
 __attribute__((format(printf, 4, 0))) static void record_error(nc_faults *faults,

@@ -29,6 +29,7 @@ typedef enum {
     NC_INEXACT_CUT,
     NC_REUSED_TRACK,
     NC_FAILED_GATE,
+    NC_LEFT_OUT_OF_JSON,
     NC_CAUSES
 } nc_cause;
 

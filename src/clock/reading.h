@@ -15,6 +15,9 @@ enum {
     NC_FIRST_GLOBAL_CLOCK = 128,
 };
 
+/* The year 2000. No machine has been up for that long. */
+#define NC_EARLIEST_UNIX_TIME (946684800 * NC_SECOND)
+
 enum { NC_HOST = 0, NC_MAX_READINGS = 256 };
 
 typedef struct {

@@ -49,18 +49,19 @@ static nc_buffer *open_packet(nc_packets *packets, const nc_out_sequence *sequen
     return out;
 }
 
-void nc_end_packet(nc_packets *packets) {
-    nc_close(&packets->out, packets->packet);
+void nc_start_sequence(nc_packets *packets, nc_out_sequence *sequence) {
+    if (sequence->era == packets->era)
+        return;
+    sequence->era = packets->era;
+    nc_buffer *out = open_packet(packets, sequence, NC_FLAG_CLEARED);
+    if (sequence->defaults.size > 0)
+        nc_put_bytes(out, TracePacket_defaults_tag, sequence->defaults);
+    nc_end_packet(packets);
 }
 
 static nc_buffer *continue_sequence(nc_packets *packets, nc_out_sequence *sequence) {
-    if (sequence && sequence->era != packets->era) {
-        sequence->era = packets->era;
-        nc_buffer *out = open_packet(packets, sequence, NC_FLAG_CLEARED);
-        if (sequence->defaults.size > 0)
-            nc_put_bytes(out, TracePacket_defaults_tag, sequence->defaults);
-        nc_end_packet(packets);
-    }
+    if (sequence)
+        nc_start_sequence(packets, sequence);
     return open_packet(packets, sequence, NC_FLAG_NEEDS_STATE);
 }
 
@@ -90,14 +91,26 @@ nc_buffer *nc_begin_packet(nc_packets *packets, nc_out_sequence *sequence) {
     return continue_sequence(packets, sequence);
 }
 
-static uint32_t intern(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
-                       nc_bytes start, nc_bytes rest) {
-    nc_arena *arena = &packets->arena;
+static nc_bytes make_key(nc_packets *packets, const nc_out_sequence *sequence, uint32_t field,
+                         nc_bytes contents) {
     key_head head = {sequence->id, field};
-    nc_blob_set(arena, &packets->key, (nc_bytes){(const uint8_t *)&head, sizeof head});
-    nc_blob_append(arena, &packets->key, start);
-    nc_blob_append(arena, &packets->key, rest);
-    uint32_t number = nc_pool_add(&packets->pool, nc_blob_bytes(&packets->key));
+    nc_blob_set(&packets->arena, &packets->key, (nc_bytes){(const uint8_t *)&head, sizeof head});
+    nc_blob_append(&packets->arena, &packets->key, contents);
+    return nc_blob_bytes(&packets->key);
+}
+
+static nc_bytes make_text_key(nc_packets *packets, const nc_out_sequence *sequence, uint32_t field,
+                              nc_bytes text) {
+    uint8_t head[2 * NC_VARINT_MAX] = {NC_TAG(TEXT_FIELD, NC_DELIMITED)};
+    make_key(packets, sequence, field, nc_between(head, nc_write_varint(head + 1, text.size)));
+    nc_blob_append(&packets->arena, &packets->key, text);
+    return nc_blob_bytes(&packets->key);
+}
+
+static uint32_t intern(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                       nc_bytes key) {
+    nc_arena *arena = &packets->arena;
+    uint32_t number = nc_pool_add(&packets->pool, key);
     nc_interned_entry *entry = NC_SLOT(arena, packets->entries, number);
     if (!entry->sequence) {
         uint32_t *last_iid = NC_ENTRY(arena, packets->last_iids, field, sequence->id);
@@ -108,12 +121,18 @@ static uint32_t intern(nc_packets *packets, nc_out_sequence *sequence, uint32_t 
 
 uint32_t nc_intern_message(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
                            nc_bytes contents) {
-    return intern(packets, sequence, field, NC_NO_BYTES, contents);
+    return intern(packets, sequence, field, make_key(packets, sequence, field, contents));
 }
 
 uint32_t nc_intern_text(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
                         nc_bytes text) {
-    uint8_t head[2 * NC_VARINT_MAX] = {NC_TAG(TEXT_FIELD, NC_DELIMITED)};
-    return intern(packets, sequence, field, nc_between(head, nc_write_varint(head + 1, text.size)),
-                  text);
+    return intern(packets, sequence, field, make_text_key(packets, sequence, field, text));
+}
+
+uint32_t nc_intern_text_if_room(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                                nc_bytes text) {
+    nc_bytes key = make_text_key(packets, sequence, field, text);
+    if (!nc_has_interned_enough(packets))
+        return intern(packets, sequence, field, key);
+    return packets->entries.at[nc_pool_find(&packets->pool, key)].iid;
 }

@@ -41,7 +41,23 @@ NC_INLINE bool nc_packets_are_enough(const nc_packets *packets) {
 /* Opens a packet, after any that start its sequence or define what has been interned. The caller
  * adds its fields to the buffer. `sequence` may be NULL. */
 nc_buffer *nc_begin_packet(nc_packets *packets, nc_out_sequence *sequence);
-void nc_end_packet(nc_packets *packets);
+
+/* Starts the sequence, unless it has started. */
+void nc_start_sequence(nc_packets *packets, nc_out_sequence *sequence);
+
+/* A quicker nc_begin_packet(), for a sequence that has started and when no definitions are due. */
+NC_INLINE nc_buffer *nc_begin_next_packet(nc_packets *packets, const nc_out_sequence *sequence,
+                                          size_t likely_size) {
+    nc_buffer *out = &packets->out;
+    packets->packet = nc_open(out, Trace_packet_tag, likely_size);
+    nc_put_number(out, TracePacket_sequence_id_tag, sequence->id);
+    nc_put_number(out, TracePacket_sequence_flags_tag, NC_FLAG_NEEDS_STATE);
+    return out;
+}
+
+NC_INLINE void nc_end_packet(nc_packets *packets) {
+    nc_close(&packets->out, packets->packet);
+}
 
 /* The iid of an entry in this field of InternedData. `contents` is the entry's other fields. Call
  * it between packets. */
@@ -51,6 +67,10 @@ uint32_t nc_intern_message(nc_packets *packets, nc_out_sequence *sequence, uint3
 /* The same, for an entry whose only other field is number 2. */
 uint32_t nc_intern_text(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
                         nc_bytes text);
+
+/* The same, but 0 for a new one once enough has been interned. */
+uint32_t nc_intern_text_if_room(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,
+                                nc_bytes text);
 
 /* Writes a packet of definitions that are due. False if none are. An importer that interns while it
  * takes input calls this until then, so as not to write them all at once. */

@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "merge/plan.h"
 
-/* The year 2000. No machine has been up for that long. */
-#define EARLIEST_UNIX_TIME (946684800 * NC_SECOND)
-
 /* Two clocks of a snapshot are read this close together, and few machines boot so. */
 #define SAME_INSTANT (100 * NC_MICROSECOND)
 
@@ -23,7 +20,7 @@ const char *nc_given_name(const nc_member *member, uint32_t id) {
 /* What the wall clock read when this one read zero. */
 static bool find_origin(const nc_facts *facts, uint32_t clock, int64_t *origin) {
     return nc_has_clock(facts->measured, NC_REALTIME) && nc_has_clock(facts->measured, clock) &&
-           nc_add_saturating(facts->earliest, facts->ahead[clock]) < EARLIEST_UNIX_TIME &&
+           nc_add_saturating(facts->earliest, facts->ahead[clock]) < NC_EARLIEST_UNIX_TIME &&
            nc_subtract(facts->ahead[NC_REALTIME], facts->ahead[clock], origin);
 }
 
@@ -85,7 +82,7 @@ static void place_by_wall_clock(nc_merge_plan *plan, nc_member *member) {
     const nc_facts *facts = &member->facts;
     if (reaches(member, NC_REALTIME) || (facts->has_wall_labels && facts->earliest == 0))
         place(member, NC_REALTIME, "the wall clock");
-    else if (facts->earliest >= EARLIEST_UNIX_TIME)
+    else if (facts->earliest >= NC_EARLIEST_UNIX_TIME)
         place(member, facts->clock, "its numbers, which are Unix times");
     else
         nc_fail_without_offset(blame(plan, member), NORMCLOCK_IMPOSSIBLE,

@@ -45,6 +45,10 @@ enum {
                     NC_HAS(NC_EXTENSIONS),
 };
 
+/* Of a track event, and of a legacy event's flow. */
+enum { NC_TYPE_BEGIN = 1, NC_TYPE_END, NC_TYPE_INSTANT, NC_TYPE_COUNTER, NC_TYPE_STATE };
+enum { NC_DIRECTION_IN = 1, NC_DIRECTION_OUT, NC_DIRECTION_BOTH };
+
 enum { NC_FLAG_CLEARED = 1, NC_FLAG_NEEDS_STATE = 2 };
 enum { NC_PACKET_TAG = NC_TAG(Trace_packet_tag, NC_DELIMITED) };
 

@@ -1,11 +1,10 @@
 /* What the modes that read events know of a track event from its packet's shape. */
 #pragma once
 
+#include "packet/scan.h"
 #include "timeline/slots.h"
 
 enum { NC_SHAPE_COUNTERS = 2 };
-
-enum { NC_TYPE_BEGIN = 1, NC_TYPE_END, NC_TYPE_INSTANT, NC_TYPE_COUNTER, NC_TYPE_STATE };
 
 /* Where a track event's fields are, if it `is_simple`: a begin, an end or an instant with at most
  * one category that is not interned, and no other fields that matter. */

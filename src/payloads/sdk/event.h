@@ -12,7 +12,6 @@ enum {
 };
 
 enum { NC_THREAD_TIME_COUNTER = 1, NC_INSTRUCTION_COUNTER = 2 };
-enum { NC_DIRECTION_IN = 1, NC_DIRECTION_OUT, NC_DIRECTION_BOTH };
 
 /* A value for a counter's track. */
 typedef struct {

@@ -1,0 +1,91 @@
+#include "formats/json/anchor.h"
+
+#include "formats/json/dates.h"
+#include "packet/snapshot.h"
+
+/* Powers of ten that give nanoseconds. */
+enum { FROM_NS = 0, FROM_US = 3, FROM_MS = 6 };
+
+enum { EARLY_CLOCK = NC_FIRST_SEQUENCE_CLOCK };
+
+static void offer(nc_json_anchor *anchor, nc_json_anchor_kind kind, int64_t wall_time) {
+    if (kind < anchor->kind)
+        return;
+    anchor->kind = kind;
+    anchor->wall_time = wall_time;
+}
+
+static bool offer_number(nc_json_anchor *anchor, nc_json_value value, int power) {
+    int64_t ns;
+    const bool is_valid = nc_json_scaled(&value, power, &ns);
+    if (is_valid)
+        offer(anchor, NC_TIME_OF_ZERO, ns);
+    return is_valid;
+}
+
+static void offer_date(nc_json_anchor *anchor, nc_json_anchor_kind kind, nc_json_value value) {
+    int64_t ns;
+    if (nc_read_date(nc_json_text(&value), &ns))
+        offer(anchor, kind, ns);
+}
+
+void nc_seek_anchor(nc_json_anchor *anchor, nc_json_scanner *scanner, nc_bytes key,
+                    const nc_json_value *value) {
+    if (nc_json_is(key, "baseTimeNanoseconds")) { /* Kineto */
+        offer_number(anchor, *value, FROM_NS);
+    } else if (nc_json_is(key, "beginningOfTime")) { /* clang */
+        offer_number(anchor, *value, FROM_US);
+    } else if (nc_json_is(key, "viztracer_metadata")) {
+        offer_number(anchor, nc_json_member(scanner, *value, "baseTimeNanoseconds"), FROM_NS);
+    } else if (nc_json_is(key, "otherData")) { /* Bazel */
+        offer_number(anchor, nc_json_member(scanner, *value, "profile_start_ts"), FROM_MS);
+        if (nc_json_member(scanner, *value, "build_id").type == NC_JSON_STRING)
+            offer_date(anchor, NC_DATE_OF_ZERO, nc_json_member(scanner, *value, "date"));
+    } else if (nc_json_is(key, "metadata")) { /* DevTools and Chrome */
+        const nc_json_value domain = nc_json_member(scanner, *value, "clock-domain");
+        anchor->is_monotonic |= nc_json_is(nc_json_text(&domain), "LINUX_CLOCK_MONOTONIC");
+        offer_date(anchor, NC_START_OF_RECORDING, nc_json_member(scanner, *value, "startTime"));
+    }
+}
+
+/* False if it is not known. Times that can only be Unix times need no anchor, whatever is given. */
+static bool find_wall_time(const nc_json_anchor *anchor, int64_t time, int64_t *wall_time) {
+    const int64_t start = anchor->has_start ? anchor->start : time;
+    *wall_time = time;
+    return time >= NC_EARLIEST_UNIX_TIME ||
+           (anchor->kind != NC_NO_ANCHOR &&
+            nc_subtract(time, anchor->kind == NC_START_OF_RECORDING ? start : 0, wall_time) &&
+            nc_add(*wall_time, anchor->wall_time, wall_time) && *wall_time >= 0);
+}
+
+/* How far the early clock is ahead. It starts at 1, since 0 may mean no time at all. */
+static int64_t lead_of(const nc_json_anchor *anchor) {
+    return nc_subtract_saturating(1, anchor->times.first);
+}
+
+static nc_reading reading_of(uint32_t clock, int64_t ns) {
+    return nc_plain_reading((nc_clock_key){.id = clock}, ns);
+}
+
+void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
+                          nc_out_sequence *sequence) {
+    const int64_t time = nc_first_json_time(anchor);
+    nc_reading readings[4] = {reading_of(NC_TRACE_FILE, time)};
+    size_t count = 1;
+    int64_t wall_time;
+    if (find_wall_time(anchor, time, &wall_time))
+        readings[count++] = reading_of(NC_REALTIME, wall_time);
+    if (anchor->is_monotonic)
+        readings[count++] = reading_of(NC_MONOTONIC, time);
+    if (anchor->times.first < 0)
+        readings[count++] = reading_of(EARLY_CLOCK, lead_of(anchor));
+    if (count == 1)
+        return;
+    nc_put_snapshot(nc_begin_packet(packets, sequence), readings, count, NC_TRACE_FILE);
+    nc_end_packet(packets);
+}
+
+void nc_put_early_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out) {
+    nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)(time + lead_of(anchor)));
+    nc_put_number(out, TracePacket_timestamp_clock_id_tag, EARLY_CLOCK);
+}

@@ -1,0 +1,46 @@
+/* Ties a JSON trace's times to the wall clock, by what its producer has written. */
+#pragma once
+
+#include "formats/json/scan.h"
+#include "formats/packets.h"
+
+/* Where the tie comes from. A later one is more exact, and wins. */
+typedef enum {
+    NC_NO_ANCHOR,
+    NC_START_OF_RECORDING,
+    NC_DATE_OF_ZERO,
+    NC_TIME_OF_ZERO
+} nc_json_anchor_kind;
+
+typedef struct {
+    nc_json_anchor_kind kind;
+    int64_t wall_time;
+    bool is_monotonic; /* The times are on that clock. */
+    bool has_start;
+    int64_t start; /* Of the recording, if an event marks it. */
+    nc_span times; /* At which events begin. */
+} nc_json_anchor;
+
+#define NC_NO_JSON_ANCHOR ((nc_json_anchor){.times = NC_EMPTY_SPAN})
+
+/* Looks at a top-level member. */
+void nc_seek_anchor(nc_json_anchor *anchor, nc_json_scanner *scanner, nc_bytes key,
+                    const nc_json_value *value);
+
+/* The time of the snapshot, and of whatever has none. */
+NC_INLINE int64_t nc_first_json_time(const nc_json_anchor *anchor) {
+    return nc_span_is_empty(anchor->times) ? 0 : NC_MAX(anchor->times.first, 0);
+}
+
+/* If there is anything to say. Times from zero down are on a clock of this sequence. */
+void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
+                          nc_out_sequence *sequence);
+
+/* Writes a packet's time. */
+void nc_put_early_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out);
+NC_INLINE void nc_put_json_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out) {
+    if (NC_LIKELY(time >= 0))
+        nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)time);
+    else
+        nc_put_early_time(anchor, time, out);
+}
