@@ -223,12 +223,9 @@ class Damage(Test):
     def test_other_formats_are_refused_by_name(self):
         json = b'{"traceEvents":[' + b'{"ph":"B"},' * 99
         for data, name in [
-            (json, "JSON"),
-            (b"\n" + json, "JSON"),
-            (b"\r\n [", "JSON"),
-            (b"\xef\xbb\xbf" + json, "JSON"),
-            (json.decode().encode("utf-16"), "JSON"),
-            (gzip.compress(json), "JSON"),
+            (b"\r\n [1, 2]", "JSON"),
+            (json.decode().encode("utf-16"), "JSON in UTF-16"),
+            (gzip.compress(b"{}"), "JSON"),
             (b"# tracer: nop\n", "systrace"),
             (b"<!DOCTYPE html>\n<html><title>Android System Trace</title>", "systrace"),
             (b"\n\n<!DOCTYPE html>\n<html><title>Sign in</title>", "web page"),

@@ -131,7 +131,7 @@ class Slices(Test):
     def test_what_came_before_damage_is_printed(self):
         damaged = notation.trace(APP) + b"\7" + notation.trace(APP)
         self.assertEqual(self.slices(damaged, "ts dur", status=1), self.slices(APP, "ts dur"))
-        self.assertEqual(self.run_on(b'{"traceEvents":[]}', "--slices", status=1), b"")
+        self.assertEqual(self.run_on(b'{"events":[]}', "--slices", status=1), b"")
 
 
 class Events(Test):

@@ -211,6 +211,8 @@ static const struct {
     {NC_REUSED_TRACK, NC_ERROR, "reused_track", "track_descriptor_conflicting_reservation",
      "If traces were joined, give them to normclock as separate files. Otherwise the producer must "
      "make its track uuids unique among processes."},
+    {NC_LEFT_OUT_OF_JSON, NC_WARNING, "left_out", NULL,
+     "Keep the original, if those events matter. Perfetto's own format holds the kernel's too."},
     {NC_CUT_SHORT, NC_ERROR, "cut_off", NULL,
      "The recording or the copy probably stopped early: copy it again. normclock keeps every whole "
      "packet, and --salvage searches the rest too."},

@@ -14,7 +14,7 @@
 
 static const char help[] =
     "Usage: normclock [OPTION]... [FILE]...\n"
-    "Rewrite every timestamp of Perfetto traces (also gzip, zip, ...) into one clock\n"
+    "Put Perfetto, JSON and perf.data traces (also gzip, zip, ...) on one clock\n"
     "  -o FILE, -z gzip|zstd     write FILE whole or not at all; compress (.gz, .zst)\n"
     "  --clock=CLOCK             realtime, monotonic, boottime, ... or a number\n"
     "  --shift=DURATION          move the whole timeline, by 1.5s or -200ms say\n"

@@ -37,8 +37,10 @@ static const char *text_format(nc_bytes text) {
         text = nc_after(text, 3);
     while (text.size > 0 && is_space(text.data[0]))
         text = nc_after(text, 1);
+    if (nc_format_of(text))
+        return "JSON in UTF-16; pipe it through iconv -f utf-16 -t utf-8";
     if (text.size > 0 && (text.data[0] == '{' || text.data[0] == '['))
-        return "a JSON trace, whose times are on one clock already; open it in Perfetto as it is";
+        return "text; a JSON trace begins with {\" or [{";
     if (contains(text, "# tracer") || contains(text, "TRACE:") || contains(text, "TASK-PID") ||
         contains(text, "tracing_mark_write:") || contains(text, "sched_switch:") ||
         contains(text, "Android System Trace"))

@@ -121,12 +121,17 @@ static void place_by_clocks(nc_merge_plan *plan) {
     }
 }
 
-/* A trace with no snapshots is on whatever clock it is said to be on. */
+/* Its clock is its producer's own, and zero is a time on it. */
+static bool is_imported(const nc_facts *facts) {
+    return facts->clock == NC_TRACE_FILE && nc_has_clock(facts->listed, NC_TRACE_FILE);
+}
+
+/* A trace with no clock of the system's is on whatever clock it is said to be on. */
 static int64_t lead_of(nc_merge_plan *plan, const nc_member *member, uint32_t clock) {
     const nc_facts *facts = &member->facts;
     if (nc_has_clock(facts->measured, clock))
         return facts->ahead[clock];
-    if (clock != 0 && facts->has_snapshots)
+    if (clock != 0 && facts->has_snapshots && !is_imported(facts))
         nc_fail_without_offset(blame(plan, member), NORMCLOCK_IMPOSSIBLE,
                                "the manifest names its %s, which has no path to its trace clock",
                                nc_describe_clock(clock).text);
@@ -165,6 +170,8 @@ static void place_by_ties(nc_merge_plan *plan) {
 
 /* How far before zero its first time would be. */
 static int64_t shortfall_of(const nc_member *member) {
+    if (is_imported(&member->facts) && member->facts.first_snapshot == 0)
+        return NC_MAX(nc_subtract_saturating(0, nc_distance_moved(member)), 0);
     int64_t time = nc_add_saturating(member->facts.earliest, nc_distance_moved(member));
     return member->facts.earliest > 0 && time < 1 ? nc_subtract_saturating(1, time) : 0;
 }

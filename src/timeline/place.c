@@ -90,12 +90,19 @@ static bool read_late(nc_timeline *timeline, nc_entry *entry, nc_clock_key sourc
            (!entry->is_delta && nc_clocks_read(clocks, clock, entry->ns, false, &entry->ns));
 }
 
+/* An imported trace's times count from its producer's zero, which is a time like any other. */
+static bool has_own_zero(const nc_timeline *timeline) {
+    return nc_trace_clock(timeline) == NC_TRACE_FILE && nc_is_trace_clock_named(timeline);
+}
+
 static void settle(nc_timeline *timeline, nc_entry *entry, nc_conversion result, int64_t time) {
-    bool is_placed = result == NC_CONVERTED && time >= 0;
+    const bool moves = result == NC_CONVERTED && time <= 0 && has_own_zero(timeline);
+    const int64_t earliest = moves ? -NC_MAX(timeline->options->shift_ns, 0) : 0;
+    bool is_placed = result == NC_CONVERTED && time >= earliest;
     entry->outcome = is_placed ? NC_PLACED : NC_UNPLACED;
     entry->cause = result == NC_PATHLESS ? NC_NO_PATH : NC_OUT_OF_RANGE;
     if (is_placed)
-        entry->time = nc_shift(timeline, time);
+        entry->time = (moves ? nc_shift_reading : nc_shift)(timeline, time);
 }
 
 static bool must_wait(nc_timeline *timeline, nc_clock_key clock, bool for_a_link) {
@@ -187,6 +194,10 @@ static void count_unplaced(nc_timeline *timeline, const nc_entry *entry) {
     else if (entry->cause == NC_NO_SEQUENCE_ID)
         nc_note(faults, entry->cause, "%s belongs to a sequence, but there is no sequence id",
                 clock.text);
+    else if (has_own_zero(timeline) && nc_is_sequence_clock(entry->clock_id))
+        nc_note(faults, entry->cause,
+                "a time is before zero, which Perfetto cannot hold, unless --shift or "
+                "--clock=realtime makes room");
     else
         nc_note(faults, entry->cause,
                 "a time on %s, on sequence %" PRIu32 ", falls before zero or overflows on %s",

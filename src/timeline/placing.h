@@ -91,7 +91,7 @@ NC_INLINE nc_plain *place_alike(const nc_shapes *shapes, nc_timeline *timeline, 
     nc_cached_path path = *cached;
     do {
         int64_t time = nc_path_time(&path, ns);
-        if (shift && (time = nc_add_wrapping(time, time ? shift : 0)) < 0)
+        if (shift && (time == 0 || (time = nc_add_wrapping(time, shift)) < 0))
             break;
         nc_path_advance(&path, ns);
         plain->time = time;

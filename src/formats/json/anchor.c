@@ -79,8 +79,6 @@ void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
         readings[count++] = reading_of(NC_MONOTONIC, time);
     if (anchor->times.first < 0)
         readings[count++] = reading_of(EARLY_CLOCK, lead_of(anchor));
-    if (count == 1)
-        return;
     nc_put_snapshot(nc_begin_packet(packets, sequence), readings, count, NC_TRACE_FILE);
     nc_end_packet(packets);
 }

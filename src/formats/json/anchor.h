@@ -32,7 +32,7 @@ NC_INLINE int64_t nc_first_json_time(const nc_json_anchor *anchor) {
     return nc_span_is_empty(anchor->times) ? 0 : NC_MAX(anchor->times.first, 0);
 }
 
-/* If there is anything to say. Times from zero down are on a clock of this sequence. */
+/* Times before zero are on a clock of this sequence. */
 void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
                           nc_out_sequence *sequence);
 
