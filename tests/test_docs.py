@@ -1,5 +1,6 @@
 """Runs the examples, and every command in the README and the manual."""
 
+import gzip
 import os
 import re
 import shutil
@@ -48,6 +49,9 @@ class Docs(Test):
             ("rank1", "sdk"),
         ):
             self.write(f"{name}.pftrace", generated(shape, 20_000))
+        events = b'[{"ph": "X", "name": "step", "ts": 1700000000000000, "dur": 5000}]'
+        for name in ("build.json", "rank0.json.gz", "rank1.json.gz"):
+            self.write(name, gzip.compress(events) if name.endswith(".gz") else events)
         self.write("damaged.pftrace", case("clock-sync") + b"\7")
         commands = [
             block
