@@ -44,6 +44,15 @@ typedef struct {
     uint8_t text[COMMON_PLACE];
 } place_cells;
 
+/* The cells from `kind` to `value`, of the waiting row that has the same slot. The CPU's number is
+ * left out, at `cpu_at`. */
+enum { COMMON_LINE = 126, BEFORE_CPU = 64 };
+typedef struct {
+    uint8_t size; /* 0 if they are not known. */
+    uint8_t cpu_at;
+    uint8_t text[COMMON_LINE];
+} line_cells;
+
 typedef struct {
     nc_playback playback;
     const nc_tasks *tasks; /* Who is who; NULL while that is not known. */
@@ -67,11 +76,21 @@ NC_INLINE bool lacks_process(const nc_row *row) {
     return row->ids.pid == NC_NO_ID && row->ids.tid != NC_NO_ID;
 }
 
+static bool may_change_owner(const lister *self, const nc_row *row) {
+    return lacks_process(row) &&
+           (self->is_live || nc_is_id_shared(self->tasks, row->machine, row->ids.tid));
+}
+
 NC_INLINE uint8_t *write_kind_cell(uint8_t *at, const word *kind, bool is_json) {
     at = nc_write_bytes(at, NC_BEFORE("kind", is_json));
     at = is_json ? nc_write_bytes(at, NC_LITERAL("\"")) : at;
     memcpy(at, kind, sizeof *kind);
     return is_json ? nc_write_bytes(at + kind->size, NC_LITERAL("\"")) : at + kind->size;
+}
+
+static uint8_t *write_machine_cell(uint8_t *at, lister *self, uint32_t machine) {
+    return nc_write_id_cell(at, NC_BEFORE("machine", self->is_json),
+                            nc_machine_id(&self->playback, machine), self->is_json);
 }
 
 static NC_NOINLINE uint8_t *write_new_place(uint8_t *at, lister *self, int64_t time, nc_row row,
@@ -82,15 +101,12 @@ static NC_NOINLINE uint8_t *write_new_place(uint8_t *at, lister *self, int64_t t
         lacks_process(&row) ? nc_thread_at(tasks, row.machine, row.ids.tid, time) : NC_NONE;
     const int64_t pid =
         thread == NC_NONE ? row.ids.pid : nc_id_of_task(nc_owner_of_thread(tasks, thread).process);
-    uint8_t *end = nc_write_id_cell(at, NC_BEFORE("machine", is_json),
-                                    nc_machine_id(&self->playback, row.machine), is_json);
+    uint8_t *end = write_machine_cell(at, self, row.machine);
     end = nc_write_id_cell(end, NC_BEFORE("cpu", is_json), row.cpu, is_json);
     end = nc_write_id_cell(end, NC_BEFORE("pid", is_json), pid, is_json);
     end = nc_write_id_cell(end, NC_BEFORE("tid", is_json), row.ids.tid, is_json);
 
-    bool may_change =
-        lacks_process(&row) && (self->is_live || nc_is_id_shared(tasks, row.machine, row.ids.tid));
-    if (!may_change && end - at <= COMMON_PLACE) {
+    if (!may_change_owner(self, &row) && end - at <= COMMON_PLACE) {
         *place = (place_cells){row.cpu, row.ids, row.machine, (uint32_t)(end - at), {0}};
         memcpy(place->text, at, place->size);
     }
@@ -120,19 +136,32 @@ NC_INLINE void put_value_cell(nc_buffer *out, const nc_row *row, bool is_json) {
         nc_put(out, NC_LITERAL("null"));
 }
 
-NC_INLINE void put_cells(lister *self, int64_t time, const nc_row *row, bool is_json) {
-    nc_output *output = self->playback.stage->output;
-    nc_buffer *out = &output->buffer;
-    uint8_t *at = nc_buffer_room(out, 2 * (size_t)NC_CELL_ROOM + PLACE_ROOM);
-    at = nc_write_time_cell(at, &self->times, time, is_json);
-    at = write_kind_cell(at, &kinds[row->kind], is_json);
-    out->at = write_place_cells(at, self, time, row);
+/* Returns where the cells after the time go, with room for a line_cells. */
+NC_INLINE uint8_t *begin_row(lister *self, nc_buffer *out, int64_t time, bool is_json) {
+    uint8_t *at = nc_buffer_room(out, 2 * (size_t)NC_CELL_ROOM + PLACE_ROOM + COMMON_LINE);
+    return nc_write_time_cell(at, &self->times, time, is_json);
+}
+
+NC_INLINE void put_middle_cells(lister *self, nc_buffer *out, uint8_t *at, int64_t time,
+                                const nc_row *row, bool is_json) {
+    out->at = write_place_cells(write_kind_cell(at, &kinds[row->kind], is_json), self, time, row);
     nc_put_text_cell(out, NC_BEFORE("name", is_json), row->name.size ? row->name : NC_ABSENT,
                      is_json);
     put_value_cell(out, row, is_json);
+}
+
+NC_INLINE void end_row(const lister *self, nc_output *output, int64_t time, bool is_json) {
     if (self->has_utc)
-        nc_put_text_cell(out, NC_BEFORE("utc", is_json), nc_string(nc_utc(time).text), is_json);
+        nc_put_text_cell(&output->buffer, NC_BEFORE("utc", is_json), nc_string(nc_utc(time).text),
+                         is_json);
     nc_end_row(output, is_json);
+}
+
+NC_INLINE void put_cells(lister *self, int64_t time, const nc_row *row, bool is_json) {
+    nc_output *output = self->playback.stage->output;
+    nc_buffer *out = &output->buffer;
+    put_middle_cells(self, out, begin_row(self, out, time, is_json), time, row, is_json);
+    end_row(self, output, time, is_json);
 }
 
 static void put_row(lister *self, int64_t time, const nc_row *row) {
@@ -152,24 +181,73 @@ static bool take_item(void *context, const nc_item *item) {
         nc_play_so_far(&self->playback.model, &self->playback.events);
     if (row->kind == NC_NO_ROW || !nc_shows_time(&self->playback, item->time))
         return true;
-    self->is_waiting |= lacks_process(row) && !self->tasks;
+    if (NC_UNLIKELY(!self->is_waiting && !self->tasks && lacks_process(row))) {
+        nc_waiting_init(&self->waiting, self->playback.stage);
+        self->is_waiting = true;
+    }
     if (self->is_waiting)
-        nc_waiting_put(&self->waiting, item->time, row);
+        nc_waiting_put(&self->waiting, item);
     else
         put_row(self, item->time, row);
     return true;
 }
 
+/* Copies of a fixed size are faster. They may read into the next line. */
+NC_INLINE uint8_t *write_line(uint8_t *at, const line_cells *line, uint32_t cpu) {
+    const size_t cpu_at = line->cpu_at, rest = line->size - cpu_at;
+    memcpy(at, line->text, BEFORE_CPU);
+    at = nc_write_tiny_integer(at + cpu_at, cpu);
+    memcpy(at, line->text + cpu_at, NC_CACHE_LINE);
+    if (rest > NC_CACHE_LINE)
+        memcpy(at, line->text + cpu_at, COMMON_LINE);
+    return at + rest;
+}
+
+static void keep_line(lister *self, line_cells *line, nc_bytes text, const nc_row *row) {
+    uint8_t cells[PLACE_ROOM];
+    const uint8_t *end = write_machine_cell(
+        write_kind_cell(cells, &kinds[row->kind], self->is_json), self, row->machine);
+    const size_t cpu_at = (size_t)(end - cells) + NC_BEFORE("cpu", self->is_json).size;
+    const size_t digits = (size_t)(nc_write_tiny_integer(cells, (uint32_t)row->cpu) - cells);
+    if (text.size - digits > COMMON_LINE || cpu_at > BEFORE_CPU || may_change_owner(self, row))
+        return;
+    line->size = (uint8_t)(text.size - digits);
+    line->cpu_at = (uint8_t)cpu_at;
+    memcpy(mempcpy(line->text, text.data, cpu_at), text.data + cpu_at + digits,
+           line->size - cpu_at);
+}
+
+NC_INLINE void put_waiting_rows_as(lister *self, line_cells *lines, bool is_json) {
+    nc_output *output = self->playback.stage->output;
+    nc_buffer *out = &output->buffer;
+    for (nc_waiting_row taken; nc_waiting_take(&self->waiting, &taken);
+         end_row(self, output, taken.time, is_json)) {
+        uint8_t *at = begin_row(self, out, taken.time, is_json);
+        line_cells *line = &lines[taken.slot];
+        const bool has_line = taken.form == NC_REPEATED_ROW && taken.cpu != NC_NO_CPU;
+        if (NC_LIKELY(has_line && line->size)) {
+            out->at = write_line(at, line, taken.cpu);
+            continue;
+        }
+        const nc_row *row = nc_cells_of(&self->waiting, &taken);
+        put_middle_cells(self, out, at, taken.time, row, is_json);
+        if (taken.form == NC_ROW_TO_REPEAT)
+            line->size = 0;
+        else if (has_line)
+            keep_line(self, line, nc_between(at, out->at), row);
+    }
+}
+
 static void put_waiting_rows(lister *self) {
-    int64_t time;
-    nc_row row;
-    nc_tape_rewind(&self->waiting.tape);
+    line_cells *lines =
+        nc_zeroed(self->playback.stage->tables, (self->waiting.slot_count + 1) * sizeof *lines);
+    nc_waiting_rewind(&self->waiting);
     if (!self->has_begun)
         put_header(self);
-    while (self->is_json && nc_waiting_take(&self->waiting, &time, &row))
-        put_cells(self, time, &row, true);
-    while (nc_waiting_take(&self->waiting, &time, &row))
-        put_cells(self, time, &row, false);
+    if (self->is_json)
+        put_waiting_rows_as(self, lines, true);
+    else
+        put_waiting_rows_as(self, lines, false);
 }
 
 static void begin(nc_consumer *consumer) {
@@ -178,8 +256,9 @@ static void begin(nc_consumer *consumer) {
     nc_stage *stage = playback->stage;
     self->tasks = playback->query->surveyed_tasks;
     self->is_live = !self->tasks && stage->options->lookahead != NORMCLOCK_UNBOUNDED;
-    nc_waiting_init(&self->waiting, stage);
-    nc_playback_begin(playback, NC_WANTS_ROWS | (self->tasks ? 0 : NC_WANTS_IDENTITY), take_item);
+    nc_playback_begin(playback,
+                      NC_WANTS_ROWS | (self->tasks ? 0 : NC_WANTS_IDENTITY | NC_WANTS_LIKENESS),
+                      take_item);
     if (self->is_live) {
         nc_model_begin(&playback->model, stage->tables, playback->query->catalog, NULL,
                        (nc_observer){0});

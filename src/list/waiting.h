@@ -1,93 +1,75 @@
-/* Rows that wait, in their order, until the trace has said who is who. */
+/* Rows that wait, in their order, until the trace has said who is who.
+ *
+ * Most of the kernel's rows are like an earlier one but for their times and CPUs. So reading keeps
+ * rows in a table of slots, and a repeat is a word that names its slot. */
 #pragma once
 
 #include "base/tape.h"
 #include "payloads/parser.h"
 
-typedef struct {
-    nc_tape tape;
-    nc_blob name; /* One that takes several records. */
-} nc_waiting_rows;
+enum { NC_ROW_SLOT_BITS = 14, NC_ROW_SLOTS = 1 << NC_ROW_SLOT_BITS, NC_SHORT_NAME = 104 };
 
-/* Most rows fit this. The name follows it. */
+/* A row that fits a slot. */
 typedef struct __attribute__((may_alias)) {
-    int64_t time;
-    int32_t pid, tid; /* INT32_MIN stands for NC_NO_ID, as -1 does in the next. */
-    int16_t cpu;
+    int64_t value;
+    int32_t pid, tid; /* INT32_MIN stands for NC_NO_ID. */
+    uint32_t machine;
+    uint8_t kind, value_kind;
     uint16_t name_size;
-    uint16_t machine;
-    uint8_t kind, value_kind; /* A value, if there is one, comes before the name. */
+    uint8_t name[NC_SHORT_NAME];
 } nc_short_row;
 
-/* In place of a kind: an nc_row follows, and then its name in parts. */
-enum { NC_LONG_ROW = UINT8_MAX, NC_SHORT_NAME = 1024 };
+/* Each record begins with a word: from the top, the time since the row before, its CPU,
+ * its slot and its form. Unless the row is repeated or long, its nc_short_row follows, up to the
+ * end of the name. */
+typedef enum { NC_REPEATED_ROW, NC_ROW_TO_REPEAT, NC_SINGLE_ROW, NC_LONG_ROW } nc_row_form;
+
+enum {
+    NC_FORM_BITS = 2,
+    NC_CPU_SHIFT = NC_FORM_BITS + NC_ROW_SLOT_BITS,
+    NC_CPU_BITS = 10,
+    NC_NO_CPU = (1 << NC_CPU_BITS) - 1,
+    NC_STEP_SHIFT = NC_CPU_SHIFT + NC_CPU_BITS
+};
+
+typedef struct {
+    nc_tape tape;
+    uint32_t slot_count;  /* A power of two. */
+    uint64_t *likenesses; /* Of what reading will have in each slot. */
+    nc_short_row *slots;
+    int64_t time;  /* Of the latest row that was put or taken. */
+    nc_row latest; /* That was taken, */
+    nc_blob name;  /* and its name, if it is long. */
+} nc_waiting_rows;
 
 void nc_waiting_init(nc_waiting_rows *rows, nc_stage *stage);
+void nc_waiting_put(nc_waiting_rows *rows, const nc_item *item);
+void nc_waiting_rewind(nc_waiting_rows *rows);
 
-void nc_put_long_row(nc_waiting_rows *rows, int64_t time, const nc_row *row);
-void nc_take_long_row(nc_waiting_rows *rows, nc_row *row);
+typedef struct {
+    int64_t time;
+    nc_row_form form;
+    uint32_t slot; /* For the first two forms. */
+    uint32_t cpu;  /* For the first three. */
+} nc_waiting_row;
 
-NC_INLINE int32_t nc_narrowed(int64_t id, int32_t none) {
-    return id == NC_NO_ID ? none : (int32_t)id;
-}
+void nc_take_rest_of_row(nc_waiting_rows *rows, nc_waiting_row *taken);
 
-NC_INLINE int64_t nc_widened(int32_t id, int32_t none) {
-    return id == none ? NC_NO_ID : id;
-}
-
-NC_INLINE size_t nc_size_of_short_row(bool has_value, size_t name_size) {
-    return nc_record_size(sizeof(nc_short_row) + has_value * sizeof(int64_t) + name_size);
-}
-
-NC_INLINE void nc_waiting_put(nc_waiting_rows *rows, int64_t time, const nc_row *row) {
-    const int32_t pid = nc_narrowed(row->ids.pid, INT32_MIN),
-                  tid = nc_narrowed(row->ids.tid, INT32_MIN);
-    const int16_t cpu = (int16_t)nc_narrowed(row->cpu, -1);
-    const bool has_value = row->value_kind != NC_NO_VALUE;
-    if (NC_UNLIKELY(nc_widened(pid, INT32_MIN) != row->ids.pid ||
-                    nc_widened(tid, INT32_MIN) != row->ids.tid || nc_widened(cpu, -1) != row->cpu ||
-                    row->machine > UINT16_MAX || row->name.size > NC_SHORT_NAME)) {
-        nc_put_long_row(rows, time, row);
-        return;
-    }
-    nc_short_row *put = nc_tape_add(&rows->tape, nc_size_of_short_row(has_value, row->name.size));
-    uint8_t *after = (uint8_t *)(put + 1);
-    put->time = time;
-    put->pid = pid;
-    put->tid = tid;
-    put->cpu = cpu;
-    put->name_size = (uint16_t)row->name.size;
-    put->machine = (uint16_t)row->machine;
-    put->kind = row->kind;
-    put->value_kind = row->value_kind;
-    nc_store64(after, (uint64_t)row->value);
-    after += has_value * sizeof(int64_t);
-    nc_store64(after + (row->name.size & ~(size_t)7), 0); /* The padding goes to the caller too. */
-    if (row->name.size > 0)
-        memcpy(after, row->name.data, row->name.size);
-}
-
-/* False after the last. The row's name stays until the next call. */
-NC_INLINE bool nc_waiting_take(nc_waiting_rows *rows, int64_t *time, nc_row *row) {
-    const nc_short_row *taken = nc_tape_peek(&rows->tape);
-    if (NC_UNLIKELY(!taken))
+/* False after the last. */
+NC_INLINE bool nc_waiting_take(nc_waiting_rows *rows, nc_waiting_row *taken) {
+    const uint8_t *record = nc_tape_peek(&rows->tape);
+    if (NC_UNLIKELY(!record))
         return false;
-    *time = taken->time;
-    if (NC_UNLIKELY(taken->kind == NC_LONG_ROW)) {
-        nc_row whole;
-        nc_take_long_row(rows, &whole);
-        *row = whole;
-        return true;
-    }
-    const uint8_t *after = (const uint8_t *)(taken + 1);
-    const bool has_value = taken->value_kind != NC_NO_VALUE;
-    *row = (nc_row){.kind = taken->kind,
-                    .value_kind = taken->value_kind,
-                    .machine = taken->machine,
-                    .cpu = nc_widened(taken->cpu, -1),
-                    .ids = {nc_widened(taken->pid, INT32_MIN), nc_widened(taken->tid, INT32_MIN)},
-                    .value = (int64_t)nc_load64(after),
-                    .name = {after + has_value * sizeof(int64_t), taken->name_size}};
-    rows->tape.at += nc_size_of_short_row(has_value, taken->name_size);
+    const uint64_t word = nc_load64(record);
+    rows->tape.at += sizeof word;
+    rows->time += (int64_t)word >> NC_STEP_SHIFT;
+    *taken = (nc_waiting_row){rows->time, (nc_row_form)(word % (1 << NC_FORM_BITS)),
+                              (uint32_t)(word >> NC_FORM_BITS) % NC_ROW_SLOTS,
+                              (uint32_t)(word >> NC_CPU_SHIFT) % (1 << NC_CPU_BITS)};
+    if (taken->form != NC_REPEATED_ROW)
+        nc_take_rest_of_row(rows, taken);
     return true;
 }
+
+/* Of the row that has just been taken. It stays until the next is. */
+const nc_row *nc_cells_of(nc_waiting_rows *rows, const nc_waiting_row *taken);

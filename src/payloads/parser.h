@@ -24,6 +24,7 @@ enum {
     NC_WANTS_WAKINGS = 1 << 10,
     NC_WANTS_SOUNDNESS = 1 << 11,  /* Only that damage inside ftrace is noted, as it is with any. */
     NC_WANTS_ONLY_OWNED = 1 << 12, /* Of counters, only those of a thread or a process. */
+    NC_WANTS_LIKENESS = 1 << 13,
 
     NC_WANTS_EVENTS = NC_WANTS_IDENTITY | NC_WANTS_SLICES | NC_WANTS_COUNTERS |
                       NC_WANTS_SCHEDULING | NC_WANTS_WAKINGS,
@@ -80,6 +81,7 @@ typedef struct {
     int64_t raw;
 
     nc_row row;
+    uint64_t likeness; /* Unless it is 0, items that share it have one row, but for the CPU. */
     uint32_t event_count;
     nc_event events[NC_MOST_EVENTS]; /* The parser's tail goes with the last. */
 } nc_item;

@@ -26,6 +26,7 @@ NC_INLINE nc_item *nc_open_item(nc_parser *parser, uint32_t index, int64_t time,
     item->role = NC_ITEM_IS_EVENT;
     item->is_scheduling = false;
     item->place = NULL;
+    item->likeness = 0;
     item->row = (nc_row){.kind = (uint8_t)kind,
                          .machine = parser->machine,
                          .cpu = NC_NO_ID,

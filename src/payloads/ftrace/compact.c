@@ -106,6 +106,15 @@ NC_INLINE void describe_row(nc_bundle_reader *self, unsigned list, const uint64_
     nc_describe_switch(self->event.kernel, event, row[NC_DETAIL_COLUMN], row[NC_PRIORITY_COLUMN]);
 }
 
+/* Its top bit tells it from those of events that repeat. */
+NC_INLINE uint64_t likeness_of(uint32_t machine, unsigned list, uint64_t tid, uint64_t name) {
+    enum { TID_BITS = 24, NAME_BITS = 24, MACHINE_BITS = 12 };
+    if (NC_UNLIKELY(tid >> TID_BITS | name >> NAME_BITS | machine >> MACHINE_BITS))
+        return 0;
+    return UINT64_C(1) << 63 |
+           (((uint64_t)list << MACHINE_BITS | machine) << NAME_BITS | name) << TID_BITS | tid;
+}
+
 /* What is made of each row. */
 typedef enum { ITS_TIME, ITS_NAME, ITS_EVENT, ITS_ITEM } reading;
 
@@ -194,6 +203,9 @@ NC_INLINE void read_rows(nc_bundle_reader *self, const nc_message *lists, unsign
         item->row.ids.tid = (int32_t)row[NC_TID_COLUMN];
         if (comm)
             item->row.name = comm->text;
+        if (comm && nc_wants(parser, NC_WANTS_LIKENESS))
+            item->likeness =
+                likeness_of(parser->machine, list, row[NC_TID_COLUMN], name_of(parser, comm));
         if (is_valid && wants_events)
             describe_row(self, list, row, comm, nc_add_event(parser, NC_SWITCH, NC_NO_ADDRESS));
         nc_deliver(parser);

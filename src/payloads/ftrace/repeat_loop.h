@@ -137,6 +137,8 @@ static nc_keyed *find_keys(const nc_bundle_reader *self, const uint8_t *at, cons
             nc_meaning_in(repeats, nc_slot_for(keyed->hash, any_cpu + keyed->key_size));
         __builtin_prefetch(likely);
         __builtin_prefetch(likely->key);
+        if (self->parser->take)
+            __builtin_prefetch(likely + 1);
     }
     return next;
 }
@@ -150,15 +152,20 @@ NC_INLINE void deliver_again(nc_bundle_reader *self, const nc_meaning *known, co
     item->size = keyed->size;
     item->source = known->source;
     item->is_scheduling = kept->is_scheduling;
-    item->row = kept->row;
-    item->row.cpu = self->event.cpu;
-    item->event_count = kept->event_count;
-    if (kept->event_count > 0) {
+    item->likeness = kept->likeness;
+    item->row.kind = kept->kind;
+    item->row.value_kind = kept->value_kind;
+    item->row.ids = kept->ids;
+    item->row.value = kept->value;
+    const nc_event *kept_event = (const void *)(kept + 1);
+    item->row.name = (nc_bytes){(const uint8_t *)(kept_event + kept->has_event), kept->name_size};
+    item->event_count = kept->has_event;
+    if (kept->has_event) {
         nc_event *event = item->events;
-        *event = kept->event;
+        *event = *kept_event;
         event->time = item->time;
         event->serial = nc_wants(parser, NC_WANTS_SERIALS) ? nc_serial_of(parser, item) : 0;
-        event->id = known->cpu_mask ? self->event.cpu : kept->event.id;
+        event->id = known->cpu_mask ? self->event.cpu : kept_event->id;
     }
     nc_deliver(parser);
 }

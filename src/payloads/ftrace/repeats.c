@@ -64,6 +64,24 @@ static bool pack(nc_parser *parser, nc_packed *packed) {
     return true;
 }
 
+static size_t size_when_kept(const nc_item *item) {
+    return sizeof(nc_kept_item) + item->event_count * sizeof(nc_event) + item->row.name.size;
+}
+
+static void keep_item(nc_kept_item *kept, const nc_item *item, uint64_t likeness) {
+    const nc_row *row = &item->row;
+    *kept = (nc_kept_item){.likeness = likeness,
+                           .ids = row->ids,
+                           .value = row->value,
+                           .name_size = (uint16_t)row->name.size,
+                           .kind = row->kind,
+                           .value_kind = row->value_kind,
+                           .is_scheduling = item->is_scheduling,
+                           .has_event = item->event_count > 0};
+    memcpy(mempcpy(kept + 1, item->events, item->event_count * sizeof(nc_event)), row->name.data,
+           row->name.size);
+}
+
 /* Keeps what the event that has just been read meant. */
 static void keep(nc_bundle_reader *self, const nc_keyed *keyed) {
     nc_parser *parser = self->parser;
@@ -78,19 +96,15 @@ static void keep(nc_bundle_reader *self, const nc_keyed *keyed) {
         add(repeats, keyed, context, 0)->traits = NC_VARIES_WITH_CPU;
         context += nc_context_of(0, self->event.cpu + 1, 0);
     }
-    nc_meaning *added =
-        add(repeats, keyed, context, parser->take ? sizeof(nc_kept_item) + item->row.name.size : 0);
+    nc_meaning *added = add(repeats, keyed, context, parser->take ? size_when_kept(item) : 0);
     added->event = packed;
     added->source = item->source;
     added->traits = self->event.field == FtraceEvent_sched_switch_tag ? NC_IS_SWITCH : 0;
     added->cpu_mask = item->event_count && nc_is_scheduling(item->events[0].type) ? UINT16_MAX : 0;
     added->mention_count = (uint8_t)parser->mention_count;
     memcpy(added->mentions, parser->mentions, sizeof added->mentions);
-    if (!parser->take)
-        return;
-    nc_kept_item *kept = (nc_kept_item *)nc_item_of(added, keyed->key_size);
-    *kept = (nc_kept_item){item->row, item->is_scheduling, item->event_count, item->events[0]};
-    kept->row.name.data = memcpy(kept + 1, item->row.name.data, item->row.name.size);
+    if (parser->take)
+        keep_item((nc_kept_item *)nc_item_of(added, keyed->key_size), item, ++repeats->items_kept);
 }
 
 /* False unless this reading has a steady time. Those near it are then known to have one too. */

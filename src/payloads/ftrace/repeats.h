@@ -24,12 +24,14 @@ typedef struct {
     uint8_t key[NC_KEY_START]; /* With zeros after a short one. */
 } nc_meaning;
 
-/* The row's name follows. */
+/* Its event follows, if it has one, and then its row's name. */
 typedef struct {
-    nc_row row;
-    bool is_scheduling;
-    uint32_t event_count;
-    nc_event event;
+    uint64_t likeness;
+    nc_ids ids;
+    int64_t value;
+    uint16_t name_size;
+    uint8_t kind, value_kind;
+    bool is_scheduling, has_event;
 } nc_kept_item;
 
 /* An event whose key has been found and hashed. */
@@ -63,6 +65,7 @@ struct nc_repeats {
     nc_repeater loops;
     uint8_t *store; /* Its first meaning matches nothing. */
     size_t used, size;
+    uint64_t items_kept;
     uint16_t slots[1 << NC_SLOT_BITS]; /* Where meanings are in the store, in its units. */
 };
 
