@@ -22,8 +22,8 @@ _normclock() {
     *)
         [[ $word == -* ]] || return 0
         choices='--output --compress --clock --shift --assume-clock --unplaced --lookahead --salvage
-                 --align --offset --start --end --around --margin --keep --drop --min-duration --split
-                 --list --slices --summary --check --fail-on --report --quiet --verbose --help --version' ;;
+                 --align --offset --binaries --start --end --around --margin --keep --drop --min-duration
+                 --split --list --slices --summary --check --fail-on --report --quiet --verbose --help --version' ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -13,6 +13,7 @@ _arguments -s \
     '--salvage[skip damage instead of stopping at it]' \
     '--align=[what lines several inputs up]:alignment:(clock none start slice\:)' \
     '*--offset=[move one input]:input and duration' \
+    '*--binaries=[name the frames of perf.data from these ELF files]:directory:_directories' \
     '--start=[keep events from this time]:time' \
     '--end=[keep events before this time]:time' \
     '(--start --end)--around=[keep the window of the longest slice with this name]:pattern' \

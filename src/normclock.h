@@ -178,6 +178,29 @@ typedef struct normclock_helpers {
     unsigned threads; /* Besides the job's own; 0 for no helpers. */
 } normclock_helpers;
 
+typedef struct normclock_function {
+    uint64_t start, size; /* The start is an offset in the program's file. */
+    normclock_text name;
+} normclock_function;
+
+/* A program or a library that a profile refers to. */
+typedef struct normclock_binary {
+    uint64_t size, load_bias;
+    const normclock_function *functions; /* By their starts. Of two with one, the last counts. */
+    size_t function_count;
+
+    /* 0, unless the offsets are not known, as in a debug file. Starts then count from the last
+     * multiple of this at or before the offset at which the code is mapped. */
+    uint64_t alignment;
+} normclock_binary;
+
+/* Names the frames of perf.data, and adds to a summary's binaries. `find` may be NULL. It gives
+ * NULL if it has no file with that build id; what else it gives must outlive the job. */
+typedef struct normclock_binaries {
+    const normclock_binary *(*find)(void *context, const void *build_id, size_t size);
+    void *context;
+} normclock_binaries;
+
 /* What a merge did with one input. */
 typedef struct normclock_placement {
     const char *name;
@@ -224,6 +247,7 @@ typedef struct normclock_options {
     size_t placement_count;
 
     normclock_gate fail_on;
+    normclock_binaries binaries;
 } normclock_options;
 
 /* Something that the user should hear of, once per cause. */

@@ -231,7 +231,7 @@ class Damage(Test):
             (b"\n\n<!DOCTYPE html>\n<html><title>Sign in</title>", "web page"),
             (b"TRACE:\nx\x9c\1", "systrace"),
             (b"\npacket {\n  timestamp: 1\n}\n", "text proto"),
-            (b"PERFILE2\x68\0", "perf.data"),
+            (b"SIMPLEPERF\1\0", "perf.data"),
             (b"\xfd7zXZ\0", "xz"),
             (b"hello\n", "text"),
             (b"\xfe\xff\0\x01", "UTF-16"),

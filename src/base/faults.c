@@ -40,6 +40,16 @@ static const struct {
     [NC_REUSED_TRACK] = {"descriptor", "of a track that another process has",
                          "if traces were joined, give them as separate files instead"},
     [NC_LEFT_OUT_OF_JSON] = {"event", "of the JSON left out", "all the others are kept"},
+    [NC_LOST_RECORDS] = {"record", "lost while recording",
+                         "larger buffers (-m) or a lower rate (-F) lose fewer"},
+    [NC_UNDECODED] = {"record", "not fully decoded", "the trace has all else that they hold"},
+    [NC_TIMELESS_SAMPLES] = {"sample", "with no time", "record with -T"},
+    [NC_STAND_IN_CPUS] = {"switch record", "with no CPU", "record with --sample-cpu"},
+    [NC_ETM_GAP] = {"range", "of ETM data truncated or missing",
+                    "record with a larger AUX buffer, or with an address filter"},
+    [NC_NO_BUILD_IDS] = {"mapped file", "not looked for in --binaries",
+                         "record with --buildid-mmap"},
+    [NC_UNFINISHED_PROFILE] = {"recording", "cut short", "every whole record is kept"},
 };
 
 __attribute__((format(printf, 4, 0))) static void record_error(nc_faults *faults,
@@ -89,10 +99,15 @@ void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what) {
     nc_fail(faults, NORMCLOCK_LIMIT, "past the limit of %" PRIu64 " %s", limit, what);
 }
 
+/* The output is as complete as it can be. */
+static bool is_routine(nc_cause cause) {
+    return cause == NC_LOST_PACKETS || cause == NC_REMOVED_PROCESS_START ||
+           cause == NC_LOST_RECORDS || cause == NC_STAND_IN_CPUS || cause == NC_NO_BUILD_IDS;
+}
+
 void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) {
     nc_record *record = &faults->causes[cause];
-    record->notice.serious |=
-        !faults->is_advisory && cause != NC_LOST_PACKETS && cause != NC_REMOVED_PROCESS_START;
+    record->notice.serious |= !faults->is_advisory && !is_routine(cause);
     if (record->notice.count++ > 0)
         return;
     record->notice.offset = faults->offset;

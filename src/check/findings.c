@@ -221,6 +221,16 @@ static const struct {
     {NC_UNVERIFIED_MEMBER, NC_WARNING, "unverified", NULL,
      "Copy the trace again, as binary. Until then, check any time that matters against another "
      "source."},
+    {NC_LOST_RECORDS, NC_WARNING, "lost_records", "perf_cpu_lost_records",
+     "Record with larger buffers (-m), at a lower rate (-F), or with smaller stacks."},
+    {NC_UNDECODED, NC_WARNING, "undecoded", NULL,
+     "perf script decodes these. For whole stacks in the trace, record with --call-graph fp."},
+    {NC_TIMELESS_SAMPLES, NC_ERROR, "timeless_samples", NULL, "Record with -T."},
+    {NC_STAND_IN_CPUS, NC_WARNING, "switches_without_cpu", NULL, "Record with --sample-cpu."},
+    {NC_ETM_GAP, NC_WARNING, "etm_data_lost", NULL,
+     "Record with a larger AUX buffer, or trace less code with an address filter."},
+    {NC_UNFINISHED_PROFILE, NC_WARNING, "cut_off", NULL,
+     "Copy the file again, or let the recorder finish: stop it with SIGINT, not SIGKILL."},
 };
 
 /* Empty if no filtering is sure to remove the cause. */

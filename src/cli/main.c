@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "cli/binaries.h"
 #include "cli/merge.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
@@ -97,6 +98,21 @@ static int run_several(cli_session *session) {
     return status;
 }
 
+static int run(cli_session *session) {
+    cli_command *command = session->command;
+    cli_binaries binaries;
+    int status = STATUS_FAILED;
+    if (binaries_open(&binaries, command->directories, command->directory_count)) {
+        if (command->directory_count > 0)
+            command->job.binaries = binaries_offer(&binaries);
+        status = command->input_count == 1 && command->merging.offset_count == 0
+                     ? run_one(session, command->inputs[0])
+                     : run_several(session);
+    }
+    binaries_close(&binaries);
+    return status;
+}
+
 int main(int argc, char **argv) {
     static cli_command command;
     static cli_session session;
@@ -108,10 +124,8 @@ int main(int argc, char **argv) {
     cli_parsed parsed = parse_command(argc, argv, &command);
     int status = parsed == PARSED_DONE ? STATUS_DONE : STATUS_FAILED;
     session.command = &command;
-    if (parsed == PARSED_RUN && command.input_count == 1 && command.merging.offset_count == 0)
-        status = run_one(&session, command.inputs[0]);
-    else if (parsed == PARSED_RUN)
-        status = run_several(&session);
+    if (parsed == PARSED_RUN)
+        status = run(&session);
     free_command(&command);
     return status;
 }

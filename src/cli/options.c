@@ -30,7 +30,7 @@ static const char help[] =
     "  --check[=json] [--fail-on=error|warning]  what is wrong or lost; exit 2 if so\n"
     "  --unplaced=keep|drop|fail what becomes of packets whose time is unknown\n"
     "  --lookahead=SIZE          wait at most this far for a late snapshot; 0 never\n"
-    "  --salvage                 skip damage instead of stopping at it\n"
+    "  --salvage, --binaries=DIR skip damage; name perf.data's frames from ELF files\n"
     "  -q, -v, -h, -V            quiet; closing summary; this help; version\n"
     "Examples: cat trace | normclock | gzip > normal.pftrace.gz\n"
     "          normclock --start=10s --end=15s -o part.pftrace huge.pftrace\n"
@@ -46,6 +46,7 @@ enum {
     SALVAGE,
     ALIGN,
     OFFSET,
+    BINARIES,
     START,
     END,
     AROUND,
@@ -73,6 +74,7 @@ static const struct option long_options[] = {
     {"salvage", no_argument, NULL, SALVAGE},
     {"align", required_argument, NULL, ALIGN},
     {"offset", required_argument, NULL, OFFSET},
+    {"binaries", required_argument, NULL, BINARIES},
     {"start", required_argument, NULL, START},
     {"end", required_argument, NULL, END},
     {"around", required_argument, NULL, AROUND},
@@ -121,6 +123,7 @@ static const char *accepted_by(int option) {
     case OFFSET:
         return "INPUT:DURATION, where INPUT is a name or a position from 1, as in 2:-1.5ms, and "
                "DURATION is " DURATIONS;
+    case BINARIES: return "a directory of ELF files";
     case FAIL_ON: return "error or warning";
     case UNPLACED: return "keep, drop or fail";
     case LOOKAHEAD: return "a number of bytes, with K, M or G if you like";
@@ -242,6 +245,7 @@ static bool apply(cli_parser *parser, int option, const char *value) {
     case LOOKAHEAD: return parse_size(value, &job->lookahead);
     case ALIGN: return parse_alignment(value, &command->merging);
     case OFFSET: return parse_offset(value, &command->offsets[command->merging.offset_count++]);
+    case BINARIES: return *(command->directories[command->directory_count++] = value);
     case START: return parse_time(value, &job->start);
     case END: return parse_end(value, &job->end);
     case SPLIT: return parse_duration(value, &job->split_ns) && job->split_ns > 0;
@@ -370,7 +374,9 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
     command->merging.offsets = command->offsets =
         calloc((size_t)argc + 1, sizeof *command->offsets);
     command->inputs = calloc((size_t)argc + 1, sizeof *command->inputs);
-    if (!command->assumptions || !command->rules || !command->offsets || !command->inputs) {
+    command->directories = calloc((size_t)argc + 1, sizeof *command->directories);
+    if (!command->assumptions || !command->rules || !command->offsets || !command->inputs ||
+        !command->directories) {
         say("out of memory");
         return PARSED_WRONG;
     }
@@ -405,4 +411,5 @@ void free_command(cli_command *command) {
         free((void *)command->offsets[i].input);
     free(command->offsets);
     free((void *)command->inputs);
+    free((void *)command->directories);
 }

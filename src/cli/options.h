@@ -16,6 +16,8 @@ typedef struct {
     normclock_assumption *assumptions;
     normclock_rule *rules;
     normclock_offset *offsets;
+    const char **directories; /* Of --binaries. */
+    size_t directory_count;
 } cli_command;
 
 typedef enum { PARSED_RUN, PARSED_DONE, PARSED_WRONG } cli_parsed;

@@ -1,9 +1,10 @@
 #include "formats/importer.h"
 
 #include "formats/json/json.h"
+#include "formats/perf/reader.h"
 
 const nc_foreign_format *nc_format_of(nc_bytes start) {
-    static const nc_foreign_format *const formats[] = {&nc_json_format, NULL};
+    static const nc_foreign_format *const formats[] = {&nc_json_format, &nc_perf_format, NULL};
     start.size = NC_MIN(start.size, NC_SNIFF_BYTES);
     for (const nc_foreign_format *const *format = formats; *format; format++)
         if ((*format)->recognises(start))

@@ -66,9 +66,7 @@ const char *nc_other_format(nc_bytes start) {
     static const struct {
         const char *magic, *what;
     } formats[] = {
-        {"PERFILE2", "a perf.data file; open it in Perfetto as it is"},
-        {"2ELIFREP", "a perf.data file; open it in Perfetto as it is"},
-        {"SIMPLEPERF", "a simpleperf profile; open it in Perfetto as it is"},
+        {"SIMPLEPERF", "a report of simpleperf's; give the perf.data that it was made from"},
         {"PK\3\4", "a zip archive" UNPACK "unzip"},
         {"PK\5\6", "an empty zip archive"},
         {"\3757zXZ", "an xz file; pipe it through xz -d"},

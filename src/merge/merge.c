@@ -52,6 +52,7 @@ static normclock_options reading_options(const normclock_options *options) {
     own.portable = options->portable;
     own.scratch = options->scratch;
     own.helpers = options->helpers;
+    own.binaries = options->binaries;
     return own;
 }
 

@@ -79,9 +79,20 @@ static void put_slices(nc_buffer *out, nc_totals *totals) {
     put_rest(out, totals->slice_names);
 }
 
-static void put_binaries(nc_buffer *out, const nc_catalog *catalog) {
-    nc_put_string(out, "\n  build id and binary\n");
+static void put_file(nc_buffer *out, const normclock_binary *file) {
+    if (file)
+        nc_printf(out, "%10s %#11" PRIx64, size_phrase(file->size).text, file->load_bias);
+    else
+        nc_printf(out, "%10s %11s", "-", "-");
+}
+
+static void put_binaries(nc_buffer *out, const nc_totals *totals) {
+    const nc_catalog *catalog = totals->playback.query->catalog;
+    const bool has_files = totals->playback.stage->options->binaries.find;
+    nc_printf(out, "\n%s  build id and binary\n", has_files ? "      size   load bias" : "");
     for (uint32_t row = 0; row < NC_MIN(catalog->binaries.count, TOP); row++) {
+        if (has_files)
+            put_file(out, nc_file_of(totals, &catalog->binaries.at[row]));
         nc_put_byte(out, ' ');
         uint8_t *id = out->at;
         nc_put_build_id(out, nc_text_of(catalog, catalog->binaries.at[row].build_id));
@@ -108,6 +119,6 @@ void nc_print_summary_text(nc_totals *totals) {
     if (totals->slice_names > 0)
         put_slices(out, totals);
     if (catalog->binaries.count > 0)
-        put_binaries(out, catalog);
+        put_binaries(out, totals);
     nc_output_commit(output);
 }

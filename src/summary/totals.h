@@ -44,5 +44,13 @@ typedef struct {
     uint64_t slice_names;
 } nc_totals;
 
+/* What the caller knows of it, or NULL. */
+NC_INLINE const normclock_binary *nc_file_of(const nc_totals *totals, const nc_binary *binary) {
+    const normclock_binaries *binaries = &totals->playback.stage->options->binaries;
+    const nc_bytes id = nc_text_of(totals->playback.query->catalog, binary->build_id);
+    return binaries->find && id.size > 0 ? binaries->find(binaries->context, id.data, id.size)
+                                         : NULL;
+}
+
 void nc_print_summary_text(nc_totals *totals);
 void nc_print_summary_json(nc_totals *totals);
