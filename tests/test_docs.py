@@ -111,7 +111,7 @@ class Docs(Test):
         options = re.findall(
             r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/cli/options.c").read_text()
         )
-        self.assertEqual(len(options), 28)
+        self.assertEqual(len(options), 29)
         for name in ("docs/normclock.1", "packaging/normclock.bash", "packaging/normclock.zsh"):
             text = (ROOT / name).read_text().replace("\\-", "-")
             self.assertEqual([option for option in options if f"--{option}" not in text], [], name)

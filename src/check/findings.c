@@ -221,8 +221,6 @@ static const struct {
     {NC_UNVERIFIED_MEMBER, NC_WARNING, "unverified", NULL,
      "Copy the trace again, as binary. Until then, check any time that matters against another "
      "source."},
-    {NC_LOST_RECORDS, NC_WARNING, "lost_records", "perf_cpu_lost_records",
-     "Record with larger buffers (-m), at a lower rate (-F), or with smaller stacks."},
     {NC_UNDECODED, NC_WARNING, "undecoded", NULL,
      "perf script decodes these. For whole stacks in the trace, record with --call-graph fp."},
     {NC_TIMELESS_SAMPLES, NC_ERROR, "timeless_samples", NULL, "Record with -T."},

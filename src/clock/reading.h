@@ -5,10 +5,12 @@
 
 enum {
     NC_REALTIME = 1,
+    NC_REALTIME_COARSE = 2,
     NC_MONOTONIC = 3,
     NC_MONOTONIC_COARSE = 4,
     NC_MONOTONIC_RAW = 5,
     NC_BOOTTIME = 6,
+    NC_PERF_CLOCK = 10,
     NC_TRACE_FILE = 11,
     NC_UNDEFINED_CLOCK = 63, /* The label of an unplaced delta: no snapshot defines it. */
     NC_FIRST_SEQUENCE_CLOCK = 64,

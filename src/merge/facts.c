@@ -1,7 +1,11 @@
 #include "merge/facts.h"
 
+#include "payloads.pb.h"
+
 /* Small field numbers are every protobuf's. */
 enum { FIRST_RARE_FIELD = TracePacket_trace_config_tag };
+
+enum { TASK_DESTROYED = 8 };
 
 enum { FIRST_HEAD = 32, HEAD_GROWTH = 8 };
 
@@ -58,6 +62,12 @@ static bool can_be_shared(uint32_t field) {
     }
 }
 
+/* A profile has these even if it has no switches. */
+static bool only_frees_an_id(uint32_t field, nc_bytes payload) {
+    return field == TracePacket_generic_kernel_task_state_event_tag &&
+           nc_find_number(payload, GenericKernelTaskStateEvent_state_tag) == TASK_DESTROYED;
+}
+
 static void see_pid(finder *self, uint32_t pid) {
     nc_indexes *pids = &self->facts->pids;
     if (nc_map_intern(self->stage->clocks, &self->seen_pids, pid, 0, pids->count) == pids->count)
@@ -76,13 +86,14 @@ static void see_payload(finder *self, uint32_t field, nc_bytes payload) {
     self->has_track_events |= field == TracePacket_track_event_tag;
     if (field == TracePacket_track_descriptor_tag)
         see_descriptor(self, payload);
-    else if (field == TracePacket_process_descriptor_tag ||
-             field == TracePacket_thread_descriptor_tag)
+    else if (field == TracePacket_thread_descriptor_tag)
         see_pid(self, (uint32_t)nc_find_number(payload, ThreadDescriptor_pid_tag));
     self->facts->has_samples |= field == TracePacket_streaming_profile_packet_tag;
-    if (can_be_shared(field))
+    if (can_be_shared(field) || only_frees_an_id(field, payload))
         return;
     self->facts->has_fixed_times |= nc_place_child(self->stage->places, field) != NULL;
+    if (field == TracePacket_generic_kernel_task_state_event_tag) /* Both fill the CPUs' tracks. */
+        field = TracePacket_ftrace_events_tag;
     uint32_t bit = NC_MIN(field, 64 * NC_KIND_WORDS - 1);
     self->facts->system_kinds.words[bit / 64] |= UINT64_C(1) << bit % 64;
 }

@@ -8,6 +8,13 @@
 /* Two clocks of a snapshot are read this close together, and few machines boot so. */
 #define SAME_INSTANT (100 * NC_MICROSECOND)
 
+/* Linux steers its clocks by 500 ppm at most. More than a minute of that would match other boots. */
+#define LONGEST_STEERING (60 * NC_SECOND)
+enum { SHARE_STEERED = 2000 };
+
+/* Those that count from the boot, best first. */
+static const uint32_t boot_clocks[] = {NC_BOOTTIME, NC_MONOTONIC, NC_MONOTONIC_RAW};
+
 const char *nc_given_name(const nc_member *member, uint32_t id) {
     const normclock_input *input = member->input;
     for (size_t i = 0; i < input->machine_count; i++)
@@ -24,12 +31,26 @@ static bool find_origin(const nc_facts *facts, uint32_t clock, int64_t *origin) 
            nc_subtract(facts->ahead[NC_REALTIME], facts->ahead[clock], origin);
 }
 
+static int64_t distance(int64_t a, int64_t b) {
+    return nc_subtract_saturating(NC_MAX(a, b), NC_MIN(a, b));
+}
+
+static int64_t wall_start_of(const nc_facts *facts) {
+    return nc_add_saturating(facts->first_snapshot, facts->ahead[NC_REALTIME]);
+}
+
+/* The raw clock is not steered as the wall clock is, so its origin wanders between snapshots. */
+static int64_t leeway_of(uint32_t clock, const nc_facts *a, const nc_facts *b) {
+    const int64_t apart = NC_MIN(distance(wall_start_of(a), wall_start_of(b)), LONGEST_STEERING);
+    return SAME_INSTANT + (clock == NC_MONOTONIC_RAW ? apart / SHARE_STEERED : 0);
+}
+
 bool nc_are_of_one_boot(const nc_member *a, const nc_member *b) {
-    static const uint32_t clocks[] = {NC_BOOTTIME, NC_MONOTONIC};
-    for (size_t i = 0; i < NC_COUNT(clocks); i++) {
+    for (size_t i = 0; i < NC_COUNT(boot_clocks); i++) {
+        const uint32_t clock = boot_clocks[i];
         int64_t one, other;
-        if (find_origin(&a->facts, clocks[i], &one) && find_origin(&b->facts, clocks[i], &other))
-            return nc_subtract_saturating(NC_MAX(one, other), NC_MIN(one, other)) <= SAME_INSTANT;
+        if (find_origin(&a->facts, clock, &one) && find_origin(&b->facts, clock, &other))
+            return distance(one, other) <= leeway_of(clock, &a->facts, &b->facts);
     }
     const char *name = nc_given_name(a, a->facts.host_id),
                *other_name = nc_given_name(b, b->facts.host_id);
@@ -84,6 +105,10 @@ static void place_by_wall_clock(nc_merge_plan *plan, nc_member *member) {
         place(member, NC_REALTIME, "the wall clock");
     else if (facts->earliest >= NC_EARLIEST_UNIX_TIME)
         place(member, facts->clock, "its numbers, which are Unix times");
+    else if (facts->clock == NC_PERF_CLOCK)
+        nc_fail_without_offset(blame(plan, member), NORMCLOCK_IMPOSSIBLE,
+                               "nothing ties perf's default clock to the other inputs; record with "
+                               "-k mono, or try --align=start or --align=none, and --offset");
     else
         nc_fail_without_offset(blame(plan, member), NORMCLOCK_IMPOSSIBLE,
                                "nothing ties it to the other inputs, since it has no wall clock "

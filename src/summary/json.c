@@ -56,8 +56,10 @@ static void put_binaries(const nc_totals *totals) {
         nc_put(out, KEY("build_id"));
         nc_put_build_id(out, nc_text_of(catalog, each->build_id));
         const normclock_binary *file = nc_file_of(totals, each);
-        nc_put_id_cell(out, KEY("size"), file ? (int64_t)file->size : NC_NO_ID, true);
-        nc_put_id_cell(out, KEY("load_bias"), file ? (int64_t)file->load_bias : NC_NO_ID, true);
+        if (totals->playback.stage->options->binaries.find) {
+            nc_put_id_cell(out, KEY("size"), file ? (int64_t)file->size : NC_NO_ID, true);
+            nc_put_id_cell(out, KEY("load_bias"), file ? (int64_t)file->load_bias : NC_NO_ID, true);
+        }
         nc_put_byte(out, '}');
     }
 }

@@ -9,7 +9,7 @@ enum { BRANCHES_HAVE_INDEX = 1 << 17, BRANCHES_HAVE_COUNTERS = 1 << 19, WORDS_PE
 
 enum {
     MOST_EVENTS = UINT16_MAX,
-    REALTIME_COARSE = 2,
+    FIRST_UNNAMED_CLOCK = 1000, /* For those of Linux that Perfetto has no number for. */
     FIELDS_BEFORE_ID = NC_SAMPLE_IP | NC_SAMPLE_TID | NC_SAMPLE_TIME | NC_SAMPLE_ADDRESS,
     TRAILER_FIELDS = NC_SAMPLE_TID | NC_SAMPLE_TIME | NC_SAMPLE_ID | NC_SAMPLE_STREAM_ID |
                      NC_SAMPLE_CPU | NC_SAMPLE_IDENTIFIER,
@@ -19,9 +19,9 @@ enum {
 uint32_t nc_clock_of_linux(uint32_t id) {
     static const uint32_t clocks[] = {
         [0] = NC_REALTIME,     [1] = NC_MONOTONIC,        [4] = NC_MONOTONIC_RAW,
-        [5] = REALTIME_COARSE, [6] = NC_MONOTONIC_COARSE, [7] = NC_BOOTTIME};
+        [5] = NC_REALTIME_COARSE, [6] = NC_MONOTONIC_COARSE, [7] = NC_BOOTTIME};
     return id < NC_COUNT(clocks) && clocks[id] ? clocks[id]
-                                               : NC_FIRST_UNNAMED_CLOCK + (id & UINT8_MAX);
+                                               : FIRST_UNNAMED_CLOCK + (id & UINT8_MAX);
 }
 
 /* A big-endian machine fills a word with bit fields from the top. */

@@ -4,9 +4,6 @@
 #include "base/map.h"
 #include "formats/perf/layout.h"
 
-/* perf's default clock. The others of Linux that Perfetto does not name count from the second. */
-enum { NC_PERF_CLOCK = 10, NC_FIRST_UNNAMED_CLOCK = 1000 };
-
 typedef struct {
     uint32_t type, clock;
     uint64_t config;
