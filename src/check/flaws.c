@@ -11,7 +11,8 @@
 #define LARGER_SHARED_BUFFER                                                                       \
     "Record with a larger producers { shm_size_kb } or larger buffers, or write fewer events."
 #define LONGER_FLUSH "Record with a longer flush_timeout_ms, and see that no producer hangs."
-#define FEWER_SAMPLES "Sample less often, or record with more ring_buffer_pages."
+#define FEWER_SAMPLES                                                                              \
+    "Sample less often, or record with larger buffers: ring_buffer_pages, or perf's -m."
 #define LONGER_STOP                                                                                \
     "Record with larger buffers, and a longer duration or data_source_stop_timeout_ms."
 #define SEE_THE_LOG "The recorder's own log says why."

@@ -1,5 +1,7 @@
 #include "formats/packets.h"
 
+#include "packet/snapshot.h"
+
 enum {
     IID_FIELD = 1, /* In every kind of entry. */
     TEXT_FIELD = 2,
@@ -135,4 +137,22 @@ uint32_t nc_intern_text_if_room(nc_packets *packets, nc_out_sequence *sequence, 
     if (!nc_has_interned_enough(packets))
         return intern(packets, sequence, field, key);
     return packets->entries.at[nc_pool_find(&packets->pool, key)].iid;
+}
+
+/* The readings are left out, so that they are 0 after any shift, and never step back in a merge. */
+void nc_put_boot_placeholder(nc_packets *packets, uint32_t clock) {
+    const uint32_t links[][2] = {{NC_BOOTTIME, NC_PLACEHOLDER_CLOCK},
+                                 {NC_PLACEHOLDER_CLOCK, clock}};
+    for (size_t i = 0; i < NC_COUNT(links) && clock != NC_BOOTTIME; i++) {
+        nc_buffer *out = nc_begin_packet(packets, NULL);
+        nc_nest snapshot = nc_open(out, TracePacket_clock_snapshot_tag, 0);
+        for (size_t end = 0; end < 2; end++) {
+            nc_nest reading = nc_open(out, ClockSnapshot_clocks_tag, 0);
+            nc_put_number(out, ClockReading_clock_id_tag, links[i][end]);
+            nc_close(out, reading);
+        }
+        nc_put_number(out, ClockSnapshot_primary_trace_clock_tag, clock);
+        nc_close(out, snapshot);
+        nc_end_packet(packets);
+    }
 }

@@ -81,3 +81,6 @@ bool nc_has_interned_enough(const nc_packets *packets);
 
 /* Every iid so far becomes void, and each sequence starts again at its next packet. */
 void nc_forget_interned(nc_packets *packets);
+
+/* After the snapshot that names `clock` as the trace clock. See NC_PLACEHOLDER_CLOCK. */
+void nc_put_boot_placeholder(nc_packets *packets, uint32_t clock);

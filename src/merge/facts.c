@@ -185,6 +185,7 @@ static void see_snapshot(finder *self, nc_bytes bytes) {
     nc_facts *facts = self->facts;
     nc_decode_snapshot(self->stage->faults, bytes, &self->snapshot);
     facts->has_snapshots = true;
+    facts->has_placeholder |= self->snapshot.is_placeholder;
     for (size_t i = 0; i < self->snapshot.count; i++) {
         const nc_reading *reading = &self->snapshot.readings[i];
         uint32_t id = reading->clock.id;

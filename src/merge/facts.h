@@ -20,6 +20,7 @@ typedef struct {
     bool is_trace;  /* Some packet could hardly be part of another kind of file. */
     bool has_times; /* Clocks' readings count. */
     bool has_snapshots, has_machine_ids, has_wall_labels, has_ftrace, has_range;
+    bool has_placeholder; /* For a path from BOOTTIME. */
     bool has_fixed_times,
         has_samples; /* Times that stay on a clock of their own, or on MONOTONIC. */
     uint32_t host_id;

@@ -104,15 +104,26 @@ static void put_sync(const nc_merge_plan *plan, const nc_member *member, uint32_
                            reading_of(synced, start_of(member)));
 }
 
+/* The member's own comes too late. */
+static void put_placeholder(const nc_merge_plan *plan, uint32_t machine, nc_buffer *out) {
+    const nc_reading between = reading_of(NC_PLACEHOLDER_CLOCK, 0);
+    put_quiet_snapshot(out, machine, reading_of(NC_BOOTTIME, 0), between);
+    put_quiet_snapshot(out, machine, between, reading_of(plan->clock, 0));
+}
+
 /* At a machine's first conversion the trace processor wants a path from its BOOTTIME, and guesses
  * or complains if there is none. This one has two links, so the member's own snapshots outweigh it.
  */
 static void put_boot_path(const nc_merge_plan *plan, const nc_member *member, uint32_t machine,
                           nc_buffer *out) {
     const nc_facts *facts = &member->facts;
-    if (member->clock == NC_BOOTTIME || plan->clock == NC_BOOTTIME ||
-        !nc_has_clock(facts->measured, NC_BOOTTIME))
+    if (member->clock == NC_BOOTTIME || plan->clock == NC_BOOTTIME)
         return;
+    if (!nc_has_clock(facts->measured, NC_BOOTTIME)) {
+        if (facts->has_placeholder)
+            put_placeholder(plan, machine, out);
+        return;
+    }
     nc_reading between = reading_of(spare_clock(plan) + 1, start_of(member));
     int64_t boot = nc_add_saturating(facts->earliest, facts->ahead[NC_BOOTTIME]);
     put_quiet_snapshot(out, machine, reading_of(NC_BOOTTIME, boot), between);

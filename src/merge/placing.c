@@ -8,7 +8,8 @@
 /* Two clocks of a snapshot are read this close together, and few machines boot so. */
 #define SAME_INSTANT (100 * NC_MICROSECOND)
 
-/* Linux steers its clocks by 500 ppm at most. More than a minute of that would match other boots. */
+/* Linux steers its clocks by 500 ppm at most. More than a minute of that would match other boots.
+ */
 #define LONGEST_STEERING (60 * NC_SECOND)
 enum { SHARE_STEERED = 2000 };
 

@@ -66,7 +66,7 @@ NC_INLINE bool decode_reading(nc_bytes bytes, const uint8_t *limit, nc_reading *
 bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot) {
     const uint8_t *parsed = bytes.data;
     snapshot->primary = 0;
-    snapshot->has_primary = false;
+    snapshot->has_primary = snapshot->is_placeholder = false;
     snapshot->count = 0;
     NC_EACH_FIELD (field, bytes) {
         parsed = field.end;
@@ -82,7 +82,9 @@ bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot
         if (snapshot->count == NC_MAX_READINGS)
             nc_fail_limit(faults, NC_MAX_READINGS, "clocks in one snapshot");
         snapshot->readings[snapshot->count++] = reading;
+        snapshot->is_placeholder |= reading.clock.id == NC_PLACEHOLDER_CLOCK;
     }
+    snapshot->count = snapshot->is_placeholder ? 0 : snapshot->count;
     return parsed == nc_end(bytes);
 }
 

@@ -7,9 +7,15 @@
 typedef struct {
     uint32_t primary; /* 0 if it names none. */
     bool has_primary; /* It has that field, be it 0. */
+    bool is_placeholder;
     size_t count;
     nc_reading readings[NC_MAX_READINGS];
 } nc_snapshot;
+
+/* The trace processor reports an error, though it drops nothing, unless BOOTTIME has a path to the
+ * trace clock. An import with no BOOTTIME gives it one through this clock, which has two links, so
+ * that any real snapshot outweighs it. It is not true, so its snapshots are read as empty. */
+enum { NC_PLACEHOLDER_CLOCK = 0x6e6effff };
 
 /* False if the message is malformed. */
 bool nc_decode_snapshot(nc_faults *faults, nc_bytes bytes, nc_snapshot *snapshot);

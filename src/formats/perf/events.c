@@ -18,7 +18,7 @@ enum {
 
 uint32_t nc_clock_of_linux(uint32_t id) {
     static const uint32_t clocks[] = {
-        [0] = NC_REALTIME,     [1] = NC_MONOTONIC,        [4] = NC_MONOTONIC_RAW,
+        [0] = NC_REALTIME,        [1] = NC_MONOTONIC,        [4] = NC_MONOTONIC_RAW,
         [5] = NC_REALTIME_COARSE, [6] = NC_MONOTONIC_COARSE, [7] = NC_BOOTTIME};
     return id < NC_COUNT(clocks) && clocks[id] ? clocks[id]
                                                : FIRST_UNNAMED_CLOCK + (id & UINT8_MAX);

@@ -74,4 +74,5 @@ void nc_begin_profile(nc_profile *profile) {
     nc_packets *packets = &profile->importing->packets;
     nc_put_snapshot(nc_begin_packet(packets, NULL), readings, is_tied ? 2 : 1, clock);
     nc_end_packet(packets);
+    nc_put_boot_placeholder(packets, clock);
 }

@@ -17,6 +17,7 @@ typedef struct {
 struct nc_samples {
     nc_profile *profile;
     nc_stacks *stacks;
+    nc_out_sequence *latest;        /* For losses. On any other they would make an empty counter. */
     event_output *outputs;          /* By event. */
     NC_TABLE(uint64_t) totals;      /* By CPU and reading, in each event. */
     NC_TABLE(uint64_t) last_values; /* By the kernel's counter. */
@@ -26,6 +27,7 @@ nc_samples *nc_samples_new(nc_profile *profile, nc_stacks *stacks) {
     nc_samples *samples = NC_NEW(profile->arena, nc_samples);
     samples->profile = profile;
     samples->stacks = stacks;
+    samples->latest = &profile->sequence;
     samples->outputs = nc_zeroed(profile->arena, profile->events.all.count * sizeof(event_output));
     return samples;
 }
@@ -92,6 +94,7 @@ static void begin_event(nc_samples *samples, const nc_happening *sample) {
     nc_close(&out, defaults);
     output->sequence = (nc_out_sequence){.id = profile->sequence.id + 1 + sample->event,
                                          .defaults = nc_buffer_bytes(&out)};
+    samples->latest = &output->sequence;
 }
 
 /* The trace has one running total for each CPU. */
@@ -149,7 +152,7 @@ void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
 }
 
 void nc_put_loss(nc_samples *samples, int64_t time, uint32_t cpu, uint64_t count) {
-    nc_buffer *out = nc_begin_timed_packet(samples->profile, &samples->profile->sequence, time);
+    nc_buffer *out = nc_begin_timed_packet(samples->profile, samples->latest, time);
     nc_nest payload = nc_open(out, TracePacket_perf_sample_tag, 0);
     if (cpu != NC_NONE)
         nc_put_number(out, PerfSample_cpu_tag, cpu);
