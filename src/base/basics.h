@@ -71,6 +71,10 @@ NC_INLINE uint64_t nc_load64(const uint8_t *at) {
     return word;
 }
 
+NC_INLINE uint32_t nc_load32(const uint8_t *at) {
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
 NC_INLINE void nc_store64(uint8_t *at, uint64_t word) {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
     word = __builtin_bswap64(word);

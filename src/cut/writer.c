@@ -113,11 +113,15 @@ enum { GOES_NOWHERE = -1, NEEDS_WRITING = -2, NEEDS_PARSING = -3 };
 
 NC_INLINE int fate_of(nc_writer *self, const nc_plain *plain, uint64_t ordinal) {
     const nc_event_shape *event = &plain->shape->event;
-    if (NC_UNLIKELY(!event->is_simple || ordinal >= self->next_ordinal ||
-                    plain->sequence >= self->logs.count))
+    if (NC_UNLIKELY(ordinal >= self->next_ordinal || plain->sequence >= self->logs.count))
         return NEEDS_PARSING;
     int piece = nc_piece_at(self->plan.window, plain->time);
+    if (NC_UNLIKELY(!event->is_simple) &&
+        (nc_is_piece(self->plan.window, piece) || !nc_stands_alone(self->parser, plain)))
+        return NEEDS_PARSING;
     self->parser->latest = NC_MAX(self->parser->latest, plain->time);
+    if (NC_UNLIKELY(!event->is_simple))
+        return GOES_NOWHERE;
     if (!nc_begin_plain_event(self->parser, plain, ordinal))
         return NEEDS_PARSING;
     if (!nc_is_piece(self->plan.window, piece))
@@ -168,7 +172,8 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
             write_stretch(self, same, plain);
             same = (stretch){plain, NC_MAX(fate, GOES_NOWHERE)};
         }
-        next = fate >= GOES_NOWHERE ? pass_row(self, run, i, fate) : i + 1;
+        next = fate >= GOES_NOWHERE && plain->shape->event.is_simple ? pass_row(self, run, i, fate)
+                                                                     : i + 1;
         if (fate >= GOES_NOWHERE)
             continue;
         nc_entry entry;

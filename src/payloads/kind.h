@@ -19,6 +19,10 @@ typedef struct {
     /* But a cut says the same in packets of its own, and so has it only inside the window. */
     bool is_restated;
 
+    /* Its items are at its packet's time, and reading it changes how no other packet is read or
+     * written, unless it has its `state_field`. A cut passes over those outside its window. */
+    bool stands_alone;
+
     /* The field inside an event's payload that describes later ones, if any. */
     uint32_t state_field;
 

@@ -143,6 +143,19 @@ static void count_lost(nc_parser *parser, const nc_run *run) {
     }
 }
 
+bool nc_stands_alone(nc_parser *parser, const nc_plain *plain) {
+    const nc_shape *shape = plain->shape;
+    if (shape->has_interned)
+        return false;
+    if (shape->payload_field == TracePacket_track_event_tag)
+        return shape->event.is_simple_counter && nc_absolute_counter_of(parser, plain);
+    choose_kind(parser, shape->payload_field);
+    const nc_kind *kind = parser->kind;
+    return kind && kind->stands_alone &&
+           !(kind->state_field &&
+             nc_find_bytes(nc_stretch_of(shape->payload, plain->frame), kind->state_field).size);
+}
+
 void nc_parse_run(nc_parser *parser, const nc_run *run) {
     if (run->is_lost) {
         count_lost(parser, run);

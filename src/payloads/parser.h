@@ -216,6 +216,9 @@ size_t nc_begin_row(nc_parser *parser, const nc_run *run, size_t at, size_t end,
 /* Undoes that, but for the latest time. */
 void nc_take_back_row(nc_parser *parser);
 
+/* Whether a writer that has no use for the packet's own time need not parse it. */
+bool nc_stands_alone(nc_parser *parser, const nc_plain *plain);
+
 /* Gives such an event its entry after all, so that it can be written with changes. */
 void nc_set_entry(nc_parser *parser, const nc_entry *entry);
 

@@ -116,6 +116,7 @@ bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_by
     shape->label = packet.label;
     shape->is_bare_event =
         (packet.has & (NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_INTERNED))) == NC_HAS(NC_TRACK_EVENT);
+    shape->has_interned = packet.has & NC_HAS(NC_INTERNED);
     shape->payload_field = packet.payload_field;
     shape->payload = nc_stretch_in(frame.data, packet.payload.data, nc_end(packet.payload));
     if (shapes->describes_events && packet.has & NC_HAS(NC_TRACK_EVENT))

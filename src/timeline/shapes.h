@@ -55,6 +55,7 @@ typedef struct {
 
     /* The plain filter does not keep the rest. */
     bool is_bare_event; /* A track event, with no interned data beside it. */
+    bool has_interned;
     uint32_t label, payload_field;
     nc_stretch payload;
     nc_event_shape event;

@@ -55,9 +55,7 @@ NC_INLINE nc_parse nc_read_value(uint64_t tag, const uint8_t *at, const uint8_t 
     int size = field->type == NC_FIXED64 ? 8 : 4;
     if (end - at < size)
         return NC_PARTIAL;
-    field->value = 0;
-    for (int i = size - 1; i >= 0; i--)
-        field->value = field->value << 8 | at[i];
+    field->value = field->type == NC_FIXED64 ? nc_load64(at) : nc_load32(at);
     field->end = at + size;
     return NC_WHOLE;
 }

@@ -73,8 +73,7 @@ NC_INLINE const uint8_t *nc_read_length(const uint8_t *at, const uint8_t *end, u
         return at + 1;
     }
     if (NC_LIKELY(end - at >= 4)) {
-        const uint32_t word =
-            at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+        const uint32_t word = nc_load32(at);
         if ((word & 0xffff8080) == 0x00808080) {
             *value = (word & 0x7f) | (word >> 1 & 0x3f80);
             return at + 4;

@@ -61,20 +61,24 @@ static counter_facts find_facts(nc_parser *parser, uint64_t scope, uint64_t id) 
                                FORWARDS_LOOKING};
 }
 
-/* A definition never changes, so it is read once. */
-NC_INLINE counter_facts facts_of(nc_parser *parser, uint64_t scope, uint64_t id) {
-    counter_facts facts;
-    const nc_blob *known = nc_label(parser, nc_key(scope, id));
-    if (NC_LIKELY(known->count == sizeof facts))
-        return *(const counter_facts *)memcpy(&facts, known->at, sizeof facts);
+/* A definition never changes, so it is read once. Ids are small, and their facts are in a list. */
+NC_INLINE counter_facts facts_of(nc_parser *parser, nc_blob *list, uint64_t scope, uint64_t id) {
+    enum { MOST_LISTED = 4096 };
+    counter_facts facts = {0};
+    const size_t at = (size_t)id * sizeof facts;
+    if (NC_LIKELY(id < MOST_LISTED && at < list->count))
+        memcpy(&facts, list->at + at, sizeof facts);
+    if (NC_LIKELY(facts.is_defined))
+        return facts;
     facts = find_facts(parser, scope, id);
-    if (facts.is_defined)
-        nc_blob_set(parser->arena, nc_label(parser, nc_key(scope, id)),
-                    (nc_bytes){(const uint8_t *)&facts, sizeof facts});
+    if (facts.is_defined && id < MOST_LISTED) {
+        (void)NC_SLOT(parser->arena, *list, (uint32_t)(at + sizeof facts - 1));
+        memcpy(list->at + at, &facts, sizeof facts);
+    }
     return facts;
 }
 
-static void read_counter(nc_items *items, const nc_field *holder, uint64_t scope) {
+static void read_counter(nc_items *items, const nc_field *holder, nc_blob *list, uint64_t scope) {
     nc_parser *parser = items->parser;
     uint64_t id = 0, bits = 0;
     bool is_whole = false;
@@ -88,7 +92,7 @@ static void read_counter(nc_items *items, const nc_field *holder, uint64_t scope
             is_whole = field.number == GpuCounter_int_value_tag;
         }
     }
-    const counter_facts facts = facts_of(parser, scope, id);
+    const counter_facts facts = facts_of(parser, list, scope, id);
     nc_item *item = nc_next_item(items, holder, NC_ROW_GPU_COUNTER);
     item->role = facts.is_defined ? NC_ITEM_IS_EVENT : NC_ITEM_IS_ASIDE;
     item->row.name = nc_text_of(parser->catalog, facts.name);
@@ -105,9 +109,11 @@ static void read_counters(nc_parser *parser, nc_bytes payload) {
     /* The trace processor refuses values with no time, and would take them if a cut gave one. */
     if (parser->entry->outcome != NC_PLACED)
         return;
+    nc_blob list = *nc_label(parser, scope);
     NC_EACH_FIELD (field, payload)
         if (nc_is_message(&field, GpuCounterEvent_counters_tag))
-            read_counter(&items, &field, scope);
+            read_counter(&items, &field, &list, scope);
+    *nc_label(parser, scope) = list;
     nc_finish_items(&items);
 }
 
@@ -237,11 +243,11 @@ static void read_log(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(gpu) = {
     {NC_PAYLOAD(gpu_counter_event), .state_field = GpuCounterEvent_counter_descriptor_tag,
-     .read = read_counters, .write = write_counters},
+     .stands_alone = true, .read = read_counters, .write = write_counters},
     {NC_PAYLOAD(gpu_render_stage_event), .state_field = GpuRenderStageEvent_specifications_tag,
      .read = read_stage},
-    {NC_PAYLOAD(gpu_mem_total_event), .read = read_memory},
-    {NC_PAYLOAD(generic_gpu_frequency_event), .read = read_frequency},
-    {NC_PAYLOAD(gpu_log), .read = read_log},
+    {NC_PAYLOAD(gpu_mem_total_event), .stands_alone = true, .read = read_memory},
+    {NC_PAYLOAD(generic_gpu_frequency_event), .stands_alone = true, .read = read_frequency},
+    {NC_PAYLOAD(gpu_log), .stands_alone = true, .read = read_log},
     NC_LAST_KIND,
 };

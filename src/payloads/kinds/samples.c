@@ -106,8 +106,8 @@ static void write_streamed_samples(nc_portion *portion) {
 }
 
 NC_KINDS(samples) = {
-    {NC_PAYLOAD(perf_sample), .read = read_perf_sample},
-    {NC_PAYLOAD(stack_sample), .read = read_stack_sample},
+    {NC_PAYLOAD(perf_sample), .stands_alone = true, .read = read_perf_sample},
+    {NC_PAYLOAD(stack_sample), .stands_alone = true, .read = read_stack_sample},
     {NC_PAYLOAD(streaming_profile_packet), .read = read_streamed_samples,
      .write = write_streamed_samples,
      .places = NC_PLACES({{54, 2}, NC_MONOTONIC, NC_US, NC_PLACE_RUNNING_TOTAL})},

@@ -163,13 +163,22 @@ void nc_take_back_row(nc_parser *parser) {
     }
 }
 
+const nc_descriptor *nc_absolute_counter_of(const nc_parser *parser, const nc_plain *plain) {
+    const nc_shape *shape = plain->shape;
+    const nc_descriptor *descriptor =
+        NC_LOOK_UP(parser->catalog->descriptors, nc_slot_value(&shape->event.track, plain->frame),
+                   shape->context.machine);
+    return descriptor && descriptor->uuid && nc_is_counter(parser->catalog, descriptor) &&
+                   !descriptor->is_incremental
+               ? descriptor
+               : NULL;
+}
+
 /* A counter with nothing but its track and its value, as its shape proves. */
 static bool parse_simple_counter(nc_parser *parser, const nc_plain *plain) {
     const nc_event_shape *shape = &plain->shape->event;
-    const nc_descriptor *descriptor = NC_LOOK_UP(
-        parser->catalog->descriptors, nc_slot_value(&shape->track, plain->frame), parser->machine);
-    if (!descriptor || !descriptor->uuid || !nc_is_counter(parser->catalog, descriptor) ||
-        descriptor->is_incremental)
+    const nc_descriptor *descriptor = nc_absolute_counter_of(parser, plain);
+    if (!descriptor)
         return false;
     nc_open_item(parser, NC_THE_EVENT, plain->time, NC_ROW_COUNTER)->size = parser->size;
     if (nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_COUNTERS)) {

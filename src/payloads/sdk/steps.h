@@ -5,6 +5,9 @@
 
 void nc_read_track_event(nc_parser *parser, nc_bytes payload);
 
+/* For a simple counter. NULL unless it has a counter's track, whose values are not deltas. */
+const nc_descriptor *nc_absolute_counter_of(const nc_parser *parser, const nc_plain *plain);
+
 /* Works out again what a scope remembers of descriptors. */
 void nc_refresh_scope(nc_parser *parser, nc_scope *scope);
 
