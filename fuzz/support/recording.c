@@ -341,7 +341,7 @@ static void compress_records(machine *self, uint32_t type) {
     append_compressed(&packed, view_of(&self->records), ZSTD);
     self->records.size = 0;
     for (size_t at = 0, size; at < packed.size; at += size) {
-        size = 1 + (size_t)pick(self, 255) + 200 * (self->choices->size == 0);
+        size = 1 + (size_t)pick(self, 255) + (self->choices->size == 0 ? 200 : 0);
         size = size < packed.size - at ? size : packed.size - at;
         if (type == COMPRESSED2)
             word(self, size);
