@@ -60,10 +60,16 @@ class Recording:
     def sample(self, time, chain=(), pid=1, tid=None, cpu=0, event=0, **more):
         own = self.words(more.get("id", 100 + event))
         parts = [(IDENTIFIER, own), (IP, self.words(more.get("ip", 0x1111)))]
-        parts += [(TID, self.pack("ii", pid, pid if tid is None else tid)), (TIME, self.words(time))]
+        parts += [
+            (TID, self.pack("ii", pid, pid if tid is None else tid)),
+            (TIME, self.words(time)),
+        ]
         parts += [(ADDR, bytes(8)), (ID, own), (STREAM_ID, own), (CPU, self.pack("iI", cpu, 0))]
         parts += [(PERIOD, self.words(more.get("period", 10)))]
-        parts += [(READ, self.words(*more.get("read", ()))), (CHAIN, self.words(len(chain), *chain))]
+        parts += [
+            (READ, self.words(*more.get("read", ()))),
+            (CHAIN, self.words(len(chain), *chain)),
+        ]
         body = self.present(self.events[event][1], parts) + more.get("rest", b"")
         return self.record(9, body, more.get("mode", USER))
 
@@ -133,7 +139,9 @@ class Recording:
         self.feature(12, self.pack("II", len(names), 128))
         for n, name in enumerate(names):
             sizes = self.pack("II", has_ids, len(padded(name)))
-            self.feature(12, self.events[n][0] + sizes + padded(name) + self.words(100 + n) * has_ids)
+            self.feature(
+                12, self.events[n][0] + sizes + padded(name) + self.words(100 + n) * has_ids
+            )
         return self
 
     def simpleperf_facts(self, **facts):
@@ -207,7 +215,9 @@ def samples(trace):
         if sample and 17 not in sample:
             stack = notation.values(tables[sequence][7, sample[4]], 2) if 4 in sample else []
             known = frames[sequence]
-            known.update((iid, frame_of(tables[sequence], iid)) for iid in stack if iid not in known)
+            known.update(
+                (iid, frame_of(tables[sequence], iid)) for iid in stack if iid not in known
+            )
             counts = notation.values(parts[66], 6) + notation.values(parts[66], 7)
             who = [parts.get(8), *(sample.get(number) for number in (2, 3, 1, 5))]
             found.append(Sample(*who, events[sequence], counts, [known[i] for i in stack[::-1]]))

@@ -20,7 +20,8 @@ struct nc_samples {
     nc_out_sequence *latest;        /* For losses. On any other they would make an empty counter. */
     event_output *outputs;          /* By event. */
     NC_TABLE(uint64_t) totals;      /* By CPU and reading, in each event. */
-    NC_TABLE(uint64_t) last_values; /* By the kernel's counter. */
+    nc_map counters;                /* Numbers the kernel's, by id, reading and event. */
+    NC_TABLE(uint64_t) last_values; /* By that number and thread. */
 };
 
 nc_samples *nc_samples_new(nc_profile *profile, nc_stacks *stacks) {
@@ -108,9 +109,11 @@ static uint64_t add_to_total(nc_samples *samples, const nc_happening *sample, ui
 static uint64_t growth_of(nc_samples *samples, const nc_happening *sample, uint32_t index) {
     const nc_perf_reading *reading = &readings_of(sample)[index];
     const bool is_per_thread = samples->profile->events.all.at[sample->event].is_inherited;
-    uint64_t *last = NC_ENTRY(samples->profile->arena, samples->last_values,
-                              nc_mix(nc_mix(reading->id, index), sample->event),
-                              is_per_thread ? sample->tid : 0);
+    nc_arena *arena = samples->profile->arena;
+    const uint32_t counter = nc_map_intern(arena, &samples->counters, reading->id,
+                                           index << 16 | sample->event, samples->counters.count);
+    uint64_t *last =
+        NC_ENTRY(arena, samples->last_values, counter, is_per_thread ? sample->tid : 0);
     const uint64_t growth = reading->value - (reading->value < *last ? 0 : *last);
     *last = reading->value;
     return growth;
