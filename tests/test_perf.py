@@ -8,7 +8,7 @@ import unittest
 
 import notation
 import perf_data as p
-from harness import BOOT, EMULATOR, Test
+from harness import BOOT, COMMAND, EMULATOR, Test
 from perf_data import IN_KERNEL, IN_USER, Recording
 
 WALL = 1790000000000000000
@@ -84,6 +84,25 @@ class Containers(PerfTest):
         self.run_on(head, status=1, says=r"--threads.*cat DIRECTORY/data\*")
         parts = [b"".join(Recording().sample(time).compress().records) for time in (20, 10)]
         self.assertEqual([s.time for s in self.samples(head + b"".join(parts))], [10, 20])
+
+    def rounds(self):
+        """The mapping is a round late, and the second sample a little more than that."""
+        recording = program().sample(4 * SECOND, [0x9000], 7).record(68, b"")
+        recording.mmap(3 * SECOND, "/late", 0x9000, 16, pid=7).sample(5 * SECOND).record(68, b"")
+        return recording.sample(4 * SECOND - 1, [0x9000], 7).sample(6 * SECOND).record(68, b"")
+
+    def test_a_pipe_goes_round_by_round_to_the_same_trace(self):
+        self.assertEqual(self.run_on(self.rounds().pipe()), self.run_on(self.rounds().file()))
+        self.assertEqual(self.stacks(self.rounds().pipe())[2:4], [[("/late", 0)]] * 2)
+
+    def test_a_live_pipe_is_followed(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([*COMMAND, "--list", "--lookahead=0"], **pipes) as job:
+            job.stdin.write(self.rounds().pipe())
+            job.stdin.flush()
+            self.assertTrue(any(line.startswith(b"4000000000\tsample") for line in job.stdout))
+            job.stdin.close()
+            self.assertIn(b"6000000000\tsample", job.stdout.read())
 
     def test_a_second_recording_is_named(self):
         self.run_on(program().file() * 2, status=2, says="a second recording")

@@ -8,6 +8,7 @@ enum { MMAP = 1, LOST, COMM, EXIT, FORK = 7, SAMPLE = 9, MMAP2, AUX, ITRACE_STAR
 enum {
     ATTR = 64,
     BUILD_ID = 67,
+    FINISHED_ROUND,
     AUX_INFO = 70,
     AUXTRACE,
     FEATURE = 80,
@@ -37,7 +38,7 @@ typedef struct {
     recording *made;
     bool is_big_endian, is_pipe, is_simpleperf, has_etm;
     uint64_t event_count, fields[MOST_EVENTS], time;
-    bytes body, buffers[BUFFERS], copies, records, features[FEATURES];
+    bytes body, buffers[BUFFERS], overdue, copies, records, features[FEATURES];
 
     page memory[PROCESSES][PAGES];
     uint64_t totals[MOST_EVENTS][BUFFERS + 1], readings[MOST_EVENTS], etm_offsets[ETM_CPUS];
@@ -230,10 +231,19 @@ static void put_task(machine *self, uint32_t type, uint64_t pid, uint64_t parent
     end_with_trailer(self, &self->buffers[cpu], type, 0, parent, cpu);
 }
 
+/* The first buffer's records come in the next round, as if it had been visited before they were. */
+static void end_round(machine *self) {
+    move(&self->records, &self->overdue);
+    for (size_t i = 1; i < BUFFERS; i++)
+        move(&self->records, &self->buffers[i]);
+    move(&self->overdue, &self->buffers[0]);
+    end_record(self, &self->records, FINISHED_ROUND, 0);
+}
+
 static void step(machine *self) {
     const uint64_t pid = 1 + pick(self, PROCESSES), cpu = pick(self, BUFFERS);
     const uint64_t other = 1 + (pid + pick(self, PROCESSES - 1)) % PROCESSES;
-    self->time += 1 + pick(self, 200);
+    self->time += 1 + pick(self, 200) * 20000;
     switch (pick(self, 12)) {
     case 1:
     case 2: map(self, pid, cpu); break;
@@ -257,8 +267,12 @@ static void step(machine *self) {
     default: sample(self, pid, cpu);
     }
     const uint64_t emptied = pick(self, 4 * BUFFERS);
+    if (emptied == 0)
+        move(&self->records, &self->overdue);
     if (emptied <= BUFFERS)
         move(&self->records, emptied < BUFFERS ? &self->buffers[emptied] : &self->copies);
+    else if (emptied == BUFFERS + 1)
+        end_round(self);
 }
 
 /* Events may differ in their trailers only if their records end in an identifier. */
@@ -412,14 +426,15 @@ void make_recording(view *choices, recording *made) {
     self.is_simpleperf = !self.is_pipe && form & 4;
     self.has_etm = form & 8;
     choose_events(&self);
+    put_features(&self);
     put_first_records(&self);
     self.time = 1000;
     for (int i = 0; i < MOST_STEPS && choices->size > 0; i++)
         step(&self);
+    move(&self.records, &self.overdue), release(&self.overdue);
     for (size_t i = 0; i < BUFFERS; i++)
         move(&self.records, &self.buffers[i]), release(&self.buffers[i]);
     move(&self.records, &self.copies);
-    put_features(&self);
     if (packing > 1)
         compress_records(&self, packing == 2 ? COMPRESSED : COMPRESSED2);
 

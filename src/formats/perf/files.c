@@ -128,7 +128,7 @@ static const normclock_binary *binary_of(nc_mapped_files *files, uint32_t index)
         binaries->find && id.size > 0 ? binaries->find(binaries->context, id.data, id.size) : NULL;
     if (found && (!nc_is_kernel_image(files, index) || find_anchor(files, found)))
         file->binary = *found;
-    file->was_sought = true;
+    file->was_sought = id.size > 0;
     return &file->binary;
 }
 

@@ -48,7 +48,6 @@ bool nc_read_build_id(nc_mapped_files *files, nc_perf_record record);
 /* The pointer lasts until the next call. */
 nc_path_facts *nc_facts_of_path(nc_mapped_files *files, nc_bytes path);
 
-/* The rest are for when all has been read. */
 nc_bytes nc_path_of(const nc_mapped_files *files, uint32_t file);
 nc_bytes nc_build_id_of(const nc_mapped_files *files, uint32_t file);
 

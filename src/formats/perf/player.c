@@ -3,11 +3,12 @@
 #include "formats/perf/etm.h"
 #include "formats/perf/samples.h"
 
-typedef enum { BEGINNING, PLAYING, PLAYING_ETM, DONE } phase;
+typedef enum { BEGINNING, RESTING, PLAYING, FINISHING, PLAYING_ETM, AT_HORIZON, DONE } phase;
 
 struct nc_perf_player {
     nc_profile *profile;
     phase phase;
+    nc_sorter later; /* The happenings past the horizon. */
     nc_perf_tasks tasks;
     nc_stacks *stacks;
     nc_samples *samples;
@@ -18,6 +19,7 @@ nc_perf_player *nc_perf_player_new(nc_profile *profile) {
     player->profile = player->tasks.profile = profile;
     player->tasks.spaces.arena = profile->arena;
     player->tasks.now = nc_span_is_empty(profile->times) ? 0 : profile->times.first;
+    nc_sorter_init(&player->later, profile->arena, profile->importing->spill);
     player->stacks = nc_stacks_new(&player->tasks);
     player->samples = nc_samples_new(profile, player->stacks);
     return player;
@@ -32,15 +34,16 @@ static void play_mapping(nc_perf_player *player, const nc_happening *happening) 
                           .is_jit = happening->words[3],
                           .file = happening->detail};
     nc_mapped_file *file = &profile->files.all.at[mapping.file];
-    if (!file->is_listed && nc_build_id_of(&profile->files, mapping.file).size > 0)
+    if (!file->is_listed && nc_build_id_of(&profile->files, mapping.file).size > 0) {
         nc_intern_mapping(player->stacks, &profile->sequence, &mapping);
-    file->is_listed = true;
+        file->is_listed = true;
+    }
     nc_play_mapping(&player->tasks, happening, &mapping);
 }
 
 static void play(nc_perf_player *player, const nc_happening *happening) {
     nc_perf_tasks *tasks = &player->tasks;
-    tasks->now = NC_MAX(tasks->now, happening->place);
+    tasks->now = happening->place > 0 ? happening->place : tasks->now;
     switch (happening->kind) {
     case NC_SAMPLED: nc_put_sample(player->samples, happening); break;
     case NC_MAPPED: play_mapping(player, happening); break;
@@ -62,25 +65,45 @@ static void finish(nc_perf_player *player) {
     if (profile->files.binaries->find && !profile->files.has_build_ids)
         nc_note_many(profile, NC_NO_BUILD_IDS, profile->files.all.count,
                      "the recording has no build ids, as is usual in a pipe or with -z");
-    nc_sorter_clear(&profile->happenings);
+}
+
+static void play_next(nc_perf_player *player) {
+    nc_profile *profile = player->profile;
+    const nc_happening *happening = nc_sorter_next(&profile->happenings);
+    if (happening && happening->place <= profile->horizon) {
+        play(player, happening);
+    } else if (happening) {
+        nc_sorter_put(&player->later, happening, happening->size, NC_NO_BYTES);
+        profile->left_over++;
+    } else {
+        nc_sorter_clear(&profile->happenings);
+        const nc_sorter emptied = profile->happenings;
+        profile->happenings = player->later;
+        player->later = emptied;
+        player->phase = profile->horizon == NC_END_OF_TIME ? FINISHING : AT_HORIZON;
+    }
 }
 
 /* Each step writes a few packets at most. */
 static void step(nc_perf_player *player) {
     nc_profile *profile = player->profile;
-    const nc_happening *happening;
-    if (player->phase == BEGINNING) {
-        profile->importing->notes.offset = 0;
+    switch (player->phase) {
+    case PLAYING: play_next(player); break;
+    case BEGINNING:
         nc_begin_profile(profile);
+        player->phase = RESTING;
+        break;
+    case RESTING:
+        profile->importing->notes.offset = 0;
+        profile->fresh = profile->left_over = 0;
         nc_sorter_rewind(&profile->happenings);
         player->phase = PLAYING;
-    } else if (player->phase == PLAYING_ETM) {
-        player->phase = nc_play_etm(profile) ? PLAYING_ETM : DONE;
-    } else if ((happening = nc_sorter_next(&profile->happenings))) {
-        play(player, happening);
-    } else {
+        break;
+    case FINISHING:
         finish(player);
         player->phase = profile->etm ? PLAYING_ETM : DONE;
+        break;
+    default: player->phase = nc_play_etm(profile) ? PLAYING_ETM : DONE;
     }
 }
 
@@ -89,8 +112,10 @@ bool nc_play_profile(nc_perf_player *player) {
     while (!nc_packets_are_enough(packets)) {
         if (nc_put_interned(packets))
             continue;
-        if (player->phase == DONE)
+        if (player->phase >= AT_HORIZON) {
+            player->phase = player->phase == DONE ? DONE : RESTING;
             return false;
+        }
         if (nc_has_interned_enough(packets))
             nc_forget_interned(packets);
         step(player);

@@ -5,8 +5,9 @@
 
 typedef struct nc_perf_player nc_perf_player;
 
-/* The whole recording must have been read. */
+/* The profile must have its clock and its features by now. */
 nc_perf_player *nc_perf_player_new(nc_profile *profile);
 
-/* Writes until there are enough packets. False once all have been written. */
+/* Writes until there are enough packets. False once it has come to the profile's horizon; only then
+ * may more records be read. */
 bool nc_play_profile(nc_perf_player *player);

@@ -6,6 +6,9 @@
 
 enum { FIRST_SEQUENCE = 1 };
 
+/* A record gets its time a moment before it reaches its buffer, so it may miss its round. */
+#define STRAGGLING (10 * NC_MILLISECOND)
+
 void nc_profile_init(nc_profile *profile, nc_importing *importing) {
     nc_arena *arena = importing->arena;
     *profile = (nc_profile){
@@ -48,6 +51,17 @@ void nc_note_undecoded(nc_profile *profile, uint32_t kinds) {
                        names[__builtin_ctz(fresh)]);
     }
     profile->undecoded |= kinds;
+}
+
+/* Whatever is older than the end of the round before this one has now come. What is left over is
+ * sorted again, so it waits for as much that is fresh, which keeps the time linear. */
+bool nc_end_round(nc_profile *profile) {
+    const int64_t horizon = profile->round_end - STRAGGLING;
+    profile->round_end = NC_MAX(profile->times.last, 0);
+    if (horizon < profile->times.first || profile->fresh < profile->left_over)
+        return false;
+    profile->horizon = horizon;
+    return true;
 }
 
 static nc_reading reading_of(uint32_t clock, int64_t time) {

@@ -1,5 +1,6 @@
-/* What has been read of a recording. Its build ids, its symbols and its tie to the wall clock come
- * at its end, and its records in no order, so nothing is written before all is read. */
+/* What has been read of a recording, and is not written yet. A file's build ids, its symbols and
+ * its tie to the wall clock come at its end, so it is read whole first. A pipe goes round by round.
+ */
 #pragma once
 
 #include "base/sorter.h"
@@ -44,6 +45,8 @@ typedef enum {
     NC_SECOND_RECORDING,
 } nc_undecoded;
 
+#define NC_END_OF_TIME INT64_MAX
+
 typedef struct {
     nc_importing *importing;
     nc_arena *arena;
@@ -55,6 +58,10 @@ typedef struct {
 
     nc_sorter happenings;
     nc_span times;
+    int64_t horizon; /* The happenings up to here may be played. NC_END_OF_TIME once all is read. */
+    int64_t round_end;         /* The latest time of the last round. */
+    uint64_t fresh, left_over; /* Happenings since the last playing, and from before it. */
+
     uint32_t undecoded; /* A bit for each kind. */
 
     /* Lost records: those reported as they went, and the total that the recorder gave later. */
@@ -80,7 +87,10 @@ void nc_note_many(nc_profile *profile, nc_cause cause, uint64_t count, const cha
 /* `kinds` has a bit for each, and they are all of one record. */
 void nc_note_undecoded(nc_profile *profile, uint32_t kinds);
 
-/* Once all has been read: writes the snapshot, and readies the sequence. */
+/* The recorder has emptied each of its buffers once more. True if it is now worth playing. */
+bool nc_end_round(nc_profile *profile);
+
+/* Writes the snapshot, and readies the sequence. */
 void nc_begin_profile(nc_profile *profile);
 
 /* A time of 0 is none. */

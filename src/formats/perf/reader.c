@@ -50,7 +50,9 @@ typedef struct {
     nc_importer importer;
     nc_profile profile;
     nc_perf_stream stream;
-    nc_perf_player *player; /* Once the input has ended. */
+    nc_perf_player *player; /* NULL until it is needed. */
+    nc_blob unread;         /* What came after the stream paused, */
+    size_t resumed;         /* and how much of that it has taken since. */
 
     stage stage;
     uint64_t position, stage_end, features_end;
@@ -140,7 +142,7 @@ static void read_magic(reader *self) {
     header.is_big_endian = nc_same_bytes(nc_next_bytes(&header, MAGIC.size), BIG_ENDIAN_MAGIC);
     self->profile.is_big_endian = header.is_big_endian;
     const uint64_t size = nc_next64(&header);
-    self->is_pipe = size == PIPE_HEADER_SIZE;
+    self->stream.heeds_rounds = self->is_pipe = size == PIPE_HEADER_SIZE;
     if (!self->is_pipe && size < OLD_HEADER_SIZE)
         refuse(self, 0, "its header is too short");
     self->stage_end = NC_MIN(size, HEADER_SIZE);
@@ -225,6 +227,12 @@ static void delay(reader *self, nc_bytes bytes) {
     }
 }
 
+static void take_records(reader *self, nc_bytes bytes) {
+    const size_t taken = self->stream.is_paused ? 0 : nc_take_perf_records(&self->stream, bytes);
+    if (self->stream.is_paused)
+        nc_blob_append(self->profile.arena, &self->unread, nc_after(bytes, taken));
+}
+
 static void take(nc_importer *importer, nc_bytes bytes) {
     static void (*const after[])(reader *) = {
         [IN_MAGIC] = read_magic,    [IN_HEADER] = read_header, [BEFORE_RECORDS] = begin_records,
@@ -238,7 +246,7 @@ static void take(nc_importer *importer, nc_bytes bytes) {
         else if (self->are_records_delayed)
             delay(self, part);
         else
-            nc_take_perf_records(&self->stream, part);
+            take_records(self, part);
         self->position += part.size;
         bytes = nc_after(bytes, part.size);
         if (self->position < self->stage_end)
@@ -284,24 +292,46 @@ static void check_end(reader *self) {
     }
 }
 
+/* Symbols point into a feature's bytes, so those are never used again. */
+static void read_features(reader *self) {
+    notes_of(self)->offset = 0;
+    for (uint32_t feature = 0; feature < NC_FEATURES; feature++) {
+        if (self->features[feature].count > 0 && nc_is_feature_wanted(feature))
+            nc_read_feature(&self->profile, feature, nc_blob_bytes(&self->features[feature]));
+        self->features[feature] = (nc_blob){0};
+    }
+    if (!self->player)
+        self->player = nc_perf_player_new(&self->profile);
+}
+
 static void end(nc_importer *importer) {
     reader *self = (reader *)importer;
     if (self->are_records_delayed)
         read_delayed_records(self);
+    self->stream.heeds_rounds = false;
     if (notes_of(self)->status == NORMCLOCK_OK) {
         check_end(self);
         read_first_records(self);
     }
-    notes_of(self)->offset = 0;
-    for (uint32_t feature = 0; feature < NC_FEATURES; feature++)
-        if (self->features[feature].count > 0 && nc_is_feature_wanted(feature))
-            nc_read_feature(&self->profile, feature, nc_blob_bytes(&self->features[feature]));
-    self->player = nc_perf_player_new(&self->profile);
+    read_features(self);
+    self->profile.horizon = NC_END_OF_TIME;
 }
 
+/* A pipe's rounds are read and played in turn, so the output does not depend on how much of the
+ * input has come. */
 static bool give(nc_importer *importer) {
     reader *self = (reader *)importer;
-    return self->player && nc_play_profile(self->player);
+    while (self->stream.is_paused) {
+        if (!self->player)
+            read_features(self);
+        if (nc_play_profile(self->player))
+            return true;
+        self->stream.is_paused = false;
+        self->resumed += nc_take_perf_records(
+            &self->stream, nc_after(nc_blob_bytes(&self->unread), self->resumed));
+    }
+    self->resumed = self->unread.count = 0;
+    return self->profile.horizon == NC_END_OF_TIME && nc_play_profile(self->player);
 }
 
 static nc_importer *open_reader(nc_importing *importing) {

@@ -23,6 +23,7 @@ static nc_happening *add(nc_profile *profile, nc_happening_kind kind, const nc_p
         place = NC_MAX(profile->times.last, 0);
     const size_t size = nc_record_size(sizeof(nc_happening)) + words * NC_WORD;
     nc_happening *happening = nc_sorter_add(&profile->happenings, place, size);
+    profile->fresh++;
     *happening = (nc_happening){.place = place,
                                 .size = (uint32_t)size,
                                 .kind = (uint8_t)kind,

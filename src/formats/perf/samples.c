@@ -17,11 +17,11 @@ typedef struct {
 struct nc_samples {
     nc_profile *profile;
     nc_stacks *stacks;
-    nc_out_sequence *latest;        /* For losses. On any other they would make an empty counter. */
-    event_output *outputs;          /* By event. */
-    NC_TABLE(uint64_t) totals;      /* By CPU and reading, in each event. */
-    nc_map counters;                /* Numbers the kernel's, by id, reading and event. */
-    NC_TABLE(uint64_t) last_values; /* By that number and thread. */
+    nc_out_sequence *latest; /* For losses. On any other they would make an empty counter. */
+    NC_ARRAY(event_output *) outputs; /* By event; NULL before its first sample. */
+    NC_TABLE(uint64_t) totals;        /* By CPU and reading, in each event. */
+    nc_map counters;                  /* Numbers the kernel's, by id, reading and event. */
+    NC_TABLE(uint64_t) last_values;   /* By that number and thread. */
 };
 
 nc_samples *nc_samples_new(nc_profile *profile, nc_stacks *stacks) {
@@ -29,7 +29,6 @@ nc_samples *nc_samples_new(nc_profile *profile, nc_stacks *stacks) {
     samples->profile = profile;
     samples->stacks = stacks;
     samples->latest = &profile->sequence;
-    samples->outputs = nc_zeroed(profile->arena, profile->events.all.count * sizeof(event_output));
     return samples;
 }
 
@@ -69,7 +68,7 @@ static const nc_perf_reading *readings_of(const nc_happening *sample) {
 }
 
 /* An event's first sample shows which others are read along with it. */
-static void begin_event(nc_samples *samples, const nc_happening *sample) {
+static event_output *begin_event(nc_samples *samples, const nc_happening *sample) {
     static const description_fields timebase = {PerfSampleDefaults_timebase_tag,
                                                 Timebase_counter_tag, Timebase_raw_event_tag,
                                                 Timebase_name_tag},
@@ -79,7 +78,7 @@ static void begin_event(nc_samples *samples, const nc_happening *sample) {
     nc_profile *profile = samples->profile;
     const nc_perf_event *event = &profile->events.all.at[sample->event];
     const nc_perf_reading *readings = readings_of(sample);
-    event_output *output = &samples->outputs[sample->event];
+    event_output *output = NC_NEW(profile->arena, event_output);
     for (uint32_t i = 0; i < sample->detail; i++)
         if (nc_event_with_id(&profile->events, readings[i].id) == event)
             output->own_reading = i;
@@ -96,6 +95,7 @@ static void begin_event(nc_samples *samples, const nc_happening *sample) {
     output->sequence = (nc_out_sequence){.id = profile->sequence.id + 1 + sample->event,
                                          .defaults = nc_buffer_bytes(&out)};
     samples->latest = &output->sequence;
+    return output;
 }
 
 /* The trace has one running total for each CPU. */
@@ -125,16 +125,18 @@ static void put_counts(nc_samples *samples, const nc_happening *sample, nc_buffe
                       add_to_total(samples, sample, 0, sample->words[0]));
     for (uint32_t i = 0; i < sample->detail; i++)
         nc_put_number(out,
-                      i == samples->outputs[sample->event].own_reading
+                      i == samples->outputs.at[sample->event]->own_reading
                           ? PerfSample_timebase_count_tag
                           : PerfSample_follower_counts_tag,
                       add_to_total(samples, sample, i, growth_of(samples, sample, i)));
 }
 
 void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
-    nc_out_sequence *sequence = &samples->outputs[sample->event].sequence;
-    if (NC_UNLIKELY(sequence->id == 0))
-        begin_event(samples, sample);
+    const uint32_t event = sample->event;
+    event_output **output = NC_SLOT(samples->profile->arena, samples->outputs, event);
+    if (NC_UNLIKELY(!*output))
+        *output = begin_event(samples, sample);
+    nc_out_sequence *sequence = &(*output)->sequence;
     const uint32_t stack = nc_intern_stack(samples->stacks, sequence, sample);
     const unsigned mode = sample->misc & NC_MODE_BITS;
     nc_buffer *out =
@@ -142,7 +144,7 @@ void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
     nc_nest payload = nc_open(out, TracePacket_perf_sample_tag, 0);
     if (sample->cpu != NC_NONE)
         nc_put_number(out, PerfSample_cpu_tag, sample->cpu);
-    if (samples->profile->events.all.at[sample->event].fields & NC_SAMPLE_TID) {
+    if (samples->profile->events.all.at[event].fields & NC_SAMPLE_TID) {
         nc_put_number(out, PerfSample_pid_tag, sample->pid);
         nc_put_number(out, PerfSample_tid_tag, sample->tid);
     }

@@ -87,6 +87,9 @@ static bool read_record(nc_perf_stream *stream, nc_perf_record *record) {
     switch (record->type) {
     case NC_PERF_COMPRESSED:
     case NC_PERF_COMPRESSED2: return read_compressed(stream, record);
+    case NC_PERF_FINISHED_ROUND:
+        stream->is_paused = stream->heeds_rounds && nc_end_round(stream->profile);
+        break;
     case NC_PERF_FEATURE: {
         const uint64_t feature = nc_next64(body);
         if (nc_is_feature_wanted(feature))
@@ -161,7 +164,7 @@ static size_t take_record(nc_perf_stream *stream, nc_bytes bytes) {
 
 static size_t take_whole_parts(nc_perf_stream *stream, nc_bytes bytes) {
     size_t used = 0;
-    for (size_t size = 1; size > 0 && !has_failed(stream); used += size) {
+    for (size_t size = 1; size > 0 && !stream->is_paused && !has_failed(stream); used += size) {
         if (!stream->is_inner)
             notes_of(stream)->offset = stream->offset;
         size = stream->payload_left ? take_payload(stream, nc_after(bytes, used))
@@ -171,9 +174,10 @@ static size_t take_whole_parts(nc_perf_stream *stream, nc_bytes bytes) {
     return used;
 }
 
-void nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes) {
+size_t nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes) {
     nc_arena *arena = stream->profile->arena;
     nc_blob *held = &stream->held;
+    size_t taken = 0;
     if (held->count > 0) {
         /* That is enough to finish any part that begins in the held bytes. */
         const size_t before = held->count, added = NC_MIN(bytes.size, NC_LONGEST_PERF_RECORD);
@@ -182,12 +186,16 @@ void nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes) {
         if (used < before) {
             held->count -= (uint32_t)used;
             memmove(held->at, held->at + used, used > 0 ? held->count : 0);
-            return;
+            return added;
         }
-        bytes = nc_after(bytes, used - before);
+        held->count = 0;
+        taken = used - before;
     }
-    const size_t used = take_whole_parts(stream, bytes);
-    nc_blob_set(arena, held, has_failed(stream) ? NC_NO_BYTES : nc_after(bytes, used));
+    taken += take_whole_parts(stream, nc_after(bytes, taken));
+    if (stream->is_paused || has_failed(stream))
+        return taken;
+    nc_blob_set(arena, held, nc_after(bytes, taken));
+    return bytes.size;
 }
 
 bool nc_end_perf_records(nc_perf_stream *stream, bool is_cut) {

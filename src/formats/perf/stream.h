@@ -12,6 +12,7 @@ typedef struct nc_perf_stream {
     uint64_t offset;   /* In the input, of the first byte that is not used yet. */
     nc_blob held;      /* Those bytes, if they came in an earlier call. */
     bool is_searching;
+    bool heeds_rounds, is_paused; /* The second is set at a round's end, for the caller to clear. */
 
     uint64_t payload_left;
     nc_payload_kind payload;
@@ -24,7 +25,8 @@ typedef struct nc_perf_stream {
     bool is_between_frames;
 } nc_perf_stream;
 
-void nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes);
+/* Returns how many of the bytes it has taken: all, unless it pauses or fails. */
+size_t nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes);
 
 /* Whether they end inside a record. That is damage, unless the input itself ends there. */
 bool nc_end_perf_records(nc_perf_stream *stream, bool is_cut);
