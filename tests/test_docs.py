@@ -7,7 +7,8 @@ import shutil
 import subprocess
 
 import notation
-from harness import BUILD, COMMAND, ROOT, Test, case, generated, native_only
+from harness import BOOT, BUILD, COMMAND, ROOT, Test, case, generated, native_only
+from perf_data import Recording
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -52,6 +53,11 @@ class Docs(Test):
         events = b'[{"ph": "X", "name": "step", "ts": 1700000000000000, "dur": 5000}]'
         for name in ("build.json", "rank0.json.gz", "rank1.json.gz"):
             self.write(name, gzip.compress(events) if name.endswith(".gz") else events)
+        self.write("app.pftrace", BOOT + "8:6000000000 10:1 11{9:3}")
+        self.write(
+            "perf.data", Recording().clock_data(1, 10**9, 179 * 10**16).sample(10**9).file()
+        )
+        os.mkdir(self.folder / "build")
         self.write("damaged.pftrace", case("clock-sync") + b"\7")
         commands = [
             block

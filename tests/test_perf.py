@@ -153,6 +153,7 @@ class Containers(PerfTest):
         recording = program().sample(4 * SECOND)
         recording.records[-1] = recording.records[-1][:-8]
         self.assertEqual(len(self.samples(recording, status=1, says="past the end")), 2)
+        self.assertEqual(len(self.samples(recording.compress(), status=2, says="incomplete")), 2)
 
     def test_a_damaged_header(self):
         for offset, value in [(8, 40), (16, 8), (24, 2**40), (32, 2**40), (40, 8)]:
@@ -440,6 +441,15 @@ class Clocks(PerfTest):
         self.assertEqual({m for _, _, m in self.merged(system, reused.file())}, {0})
         rows = self.merged(system, program().switch(5, "in", 7).file())
         self.assertEqual({m for _, kind, m in rows if kind == "sample"}, {1})
+
+    @unittest.skipIf(EMULATOR, "a static build reads no archives")
+    def test_a_manifest_ties_a_profile_with_no_wall_clock(self):
+        self.write("system", BOOT + "8:6500000000 10:1 11{9:3}")
+        self.write("profile", Recording().sample(2 * SECOND).file())
+        files = [{"path": path, "machine": {"name": "phone"}} for path in ("system", "profile")]
+        self.write("m", json.dumps({"perfetto_manifest": {"version": 1, "files": files}}).encode())
+        tar = subprocess.check_output(["tar", "-c", "m", "system", "profile"], cwd=self.folder)
+        self.assertEqual(self.merged(tar), [(2 * SECOND, "sample", 0), (2500000000, "instant", 0)])
 
     def test_the_default_clock_is_tied_to_nothing(self):
         inputs = program().file(), program(clock=None).file()

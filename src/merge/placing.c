@@ -130,6 +130,9 @@ static void place_by_clocks(nc_merge_plan *plan) {
     bool is_one_boot = true;
     if (can_all_reach(plan, plan->wanted_clock))
         plan->clock = plan->wanted_clock;
+    else if (!can_all_reach(plan, plan->clock) && !can_all_reach(plan, NC_REALTIME) &&
+             can_all_reach(plan, NC_MONOTONIC))
+        plan->clock = NC_MONOTONIC; /* The only clock that simpleperf has. */
     NC_EACH_TRACE (member, plan) {
         /* Any clock after these may mean something else in each trace. */
         if (is_free(plan, member) && member != plan->host)

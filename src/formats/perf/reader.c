@@ -56,7 +56,7 @@ typedef struct {
 
     stage stage;
     uint64_t position, stage_end, features_end;
-    bool is_pipe;
+    bool is_pipe, has_cut_record;
     uint64_t attr_size;
     section attrs, records;
     bool has_feature[NC_FEATURES];
@@ -184,7 +184,7 @@ static void begin_records(reader *self) {
 
 static void begin_table(reader *self) {
     if (!self->are_records_delayed)
-        nc_end_perf_records(&self->stream, false);
+        self->has_cut_record = nc_end_perf_records(&self->stream, false);
     for (size_t feature = 0; feature < NC_FEATURES; feature++)
         self->stage_end += self->has_feature[feature] ? SECTION_SIZE : 0;
     keep(self, (section){self->position, self->stage_end}, &self->table);
@@ -264,7 +264,7 @@ static void read_delayed_records(reader *self) {
             nc_take_perf_records(&self->stream,
                                  (nc_bytes){(const uint8_t *)(piece + 1), piece->byte_count});
     nc_tape_free(&self->delayed);
-    nc_end_perf_records(&self->stream, false);
+    self->has_cut_record = nc_end_perf_records(&self->stream, false);
 }
 
 /* For a whole system, simpleperf lists what was there before it began in a feature. */
@@ -275,10 +275,10 @@ static void read_first_records(reader *self) {
 
 static void check_end(reader *self) {
     nc_faults *notes = notes_of(self);
-    const bool is_inside_record = nc_end_perf_records(&self->stream, true);
+    self->has_cut_record |= nc_end_perf_records(&self->stream, true);
     const bool has_features = self->is_pipe || self->stage == PAST_THE_END;
-    notes->offset = is_inside_record ? self->stream.offset : self->position;
-    if (is_inside_record || !has_features) {
+    notes->offset = self->has_cut_record ? self->stream.offset : self->position;
+    if (self->has_cut_record || !has_features) {
         nc_note_many(&self->profile, NC_UNFINISHED_PROFILE, 1,
                      has_features ? "its last record is incomplete"
                                   : "its build ids, symbols and tie to the wall clock come last");

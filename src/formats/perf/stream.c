@@ -112,7 +112,7 @@ static bool read_record(nc_perf_stream *stream, nc_perf_record *record) {
     return !body->has_run_out;
 }
 
-/* Each of these three returns how many bytes it has used, or 0 if it needs more. */
+/* This and take_record() return how many bytes they have used, or 0 if they need more. */
 static size_t take_payload(nc_perf_stream *stream, nc_bytes bytes) {
     const nc_bytes piece = {bytes.data, (size_t)NC_MIN(stream->payload_left, PAYLOAD_PIECE)};
     if (bytes.size < piece.size)
@@ -147,7 +147,6 @@ static size_t take_record(nc_perf_stream *stream, nc_bytes bytes) {
     nc_perf_record record = nc_next_perf_header(&cursor);
     if (cursor.has_run_out)
         return 0;
-    /* simpleperf keeps the high half of its own records' sizes in `misc`, but splits long ones. */
     if (record.size < NC_PERF_HEADER_SIZE || !is_likely_type(record.type) ||
         (stream->is_searching && (record.type != NC_PERF_SAMPLE || record.size % NC_WORD != 0)))
         return skip_byte(stream, "a record has an impossible type or size");
@@ -199,7 +198,8 @@ size_t nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes) {
 }
 
 bool nc_end_perf_records(nc_perf_stream *stream, bool is_cut) {
-    const bool is_inner_cut = stream->inner && nc_end_perf_records(stream->inner, is_cut);
+    /* perf does not always empty its compressor at the end. */
+    const bool is_inner_cut = stream->inner && nc_end_perf_records(stream->inner, true);
     const uint64_t held = stream->held.count;
     const bool is_inside_record = !stream->is_searching && (held > 0 || stream->payload_left > 0);
     if (is_inside_record && !is_cut)
@@ -208,5 +208,5 @@ bool nc_end_perf_records(nc_perf_stream *stream, bool is_cut) {
     stream->held.count = 0;
     stream->payload_left = 0;
     stream->is_searching = false;
-    return is_inside_record || is_inner_cut;
+    return (is_inside_record && is_cut) || is_inner_cut;
 }

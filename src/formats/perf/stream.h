@@ -28,5 +28,5 @@ typedef struct nc_perf_stream {
 /* Returns how many of the bytes it has taken: all, unless it pauses or fails. */
 size_t nc_take_perf_records(nc_perf_stream *stream, nc_bytes bytes);
 
-/* Whether they end inside a record. That is damage, unless the input itself ends there. */
+/* Whether a record is cut short. That is damage instead, unless the input itself ends there. */
 bool nc_end_perf_records(nc_perf_stream *stream, bool is_cut);
