@@ -224,7 +224,9 @@ uint64_t normclock_keep_from(const normclock *job) {
 
 size_t normclock_push_size(const normclock *job) {
     const nc_input *input = &job->stream.input;
-    bool decompresses = input->kind == NC_INPUT_PACKED || input->expander.has_met_any;
+    bool decompresses =
+        (input->kind == NC_INPUT_PACKED && !nc_unpacker_is_idle(&input->feeder.unpacker)) ||
+        input->expander.has_met_any;
     return decompresses && job->options.helpers.threads > 0 ? NORMCLOCK_LARGEST_PUSH_SIZE
                                                             : CACHED_PUSH_SIZE;
 }

@@ -42,22 +42,12 @@ NC_INLINE bool nc_packets_are_enough(const nc_packets *packets) {
  * adds its fields to the buffer. `sequence` may be NULL. */
 nc_buffer *nc_begin_packet(nc_packets *packets, nc_out_sequence *sequence);
 
-/* Starts the sequence, unless it has started. */
-void nc_start_sequence(nc_packets *packets, nc_out_sequence *sequence);
-
-/* A quicker nc_begin_packet(), for a sequence that has started and when no definitions are due. */
-NC_INLINE nc_buffer *nc_begin_next_packet(nc_packets *packets, const nc_out_sequence *sequence,
-                                          size_t likely_size) {
-    nc_buffer *out = &packets->out;
-    packets->packet = nc_open(out, Trace_packet_tag, likely_size);
-    nc_put_number(out, TracePacket_sequence_id_tag, sequence->id);
-    nc_put_number(out, TracePacket_sequence_flags_tag, NC_FLAG_NEEDS_STATE);
-    return out;
-}
-
 NC_INLINE void nc_end_packet(nc_packets *packets) {
     nc_close(&packets->out, packets->packet);
 }
+
+/* Starts the sequence, unless it has started, for an importer that writes packets by itself. */
+void nc_start_sequence(nc_packets *packets, nc_out_sequence *sequence);
 
 /* The iid of an entry in this field of InternedData. `contents` is the entry's other fields. Call
  * it between packets. */

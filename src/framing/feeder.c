@@ -59,3 +59,12 @@ nc_yield nc_feed(nc_feeder *feeder, const nc_chunk *chunk, uint8_t **buffer) {
         nc_feeder_settle(feeder);
     return yield;
 }
+
+nc_bytes nc_feed_in_place(nc_feeder *feeder, const nc_chunk *chunk) {
+    if (feeder->taken != feeder->started || !nc_unpacker_is_idle(&feeder->unpacker))
+        return NC_NO_BYTES;
+    nc_bytes rest = nc_chunk_from(chunk, feeder->unpacker.position);
+    rest.size = NC_MIN(rest.size, NC_DECODED_BYTES);
+    feeder->unpacker.position += rest.size;
+    return rest;
+}

@@ -28,6 +28,9 @@ void nc_feeder_init(nc_feeder *feeder, nc_arena *arena, const normclock_options 
 /* As nc_unpack(), but it may exchange the buffer for another of the same size. */
 nc_yield nc_feed(nc_feeder *feeder, const nc_chunk *chunk, uint8_t **buffer);
 
+/* The next portion where it lies in the chunk, if it needs no unpacking. Otherwise none. */
+nc_bytes nc_feed_in_place(nc_feeder *feeder, const nc_chunk *chunk);
+
 /* Waits for the helpers, and drops what they have made. That is nothing once nc_feed() has been
  * hungry or has ended. */
 void nc_feeder_settle(nc_feeder *feeder);

@@ -85,13 +85,17 @@ static bool feed_importer(nc_import *import, nc_feeder *feeder, const nc_chunk *
                           uint8_t **buffer) {
     nc_yield portion = import->interruption;
     import->interruption.flow = NC_FLOW_BYTES;
-    if (has_failed(import))
+    nc_bytes bytes = NC_NO_BYTES;
+    if (has_failed(import)) {
         portion.flow = NC_FLOW_ENDED;
-    else if (portion.flow == NC_FLOW_BYTES)
+    } else if (portion.flow == NC_FLOW_BYTES &&
+               (bytes = nc_feed_in_place(feeder, chunk)).size == 0) {
         portion = nc_feed(feeder, chunk, buffer);
+        bytes = (nc_bytes){*buffer, portion.size};
+    }
     switch (portion.flow) {
     case NC_FLOW_HUNGRY: return false;
-    case NC_FLOW_BYTES: take(import, (nc_bytes){*buffer, portion.size}); break;
+    case NC_FLOW_BYTES: take(import, bytes); break;
     case NC_FLOW_DAMAGED: meet_damage(import, portion); break;
     default: end_input(import, portion.flow == NC_FLOW_CUT);
     }

@@ -47,6 +47,14 @@ void nc_unpacker_pass_from(nc_unpacker *unpacker, uint64_t position) {
         layer->decoder.state = NC_DECODER_PLAIN;
 }
 
+bool nc_unpacker_is_idle(const nc_unpacker *unpacker) {
+    bool is_idle = true;
+    for (size_t i = 0; i < NC_MOST_LAYERS; i++)
+        is_idle &= nc_decoder_is_idle(&unpacker->layers[i].decoder) &&
+                   (i == 0 || unpacker->layers[i].input.size == 0);
+    return is_idle;
+}
+
 /* Returns how many of the bytes may go on now. */
 static size_t hold_back(nc_layer *layer, size_t limit, nc_bytes bytes) {
     bool is_unchecked = nc_decoder_is_unchecked(&layer->decoder);

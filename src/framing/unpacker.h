@@ -58,5 +58,8 @@ void nc_unpacker_rewind(nc_unpacker *unpacker);
 /* Just after a rewind: the input is not compressed, and has been read up to here. */
 void nc_unpacker_pass_from(nc_unpacker *unpacker, uint64_t position);
 
+/* Whether the input has turned out not to be compressed, and nothing of it is left inside. */
+bool nc_unpacker_is_idle(const nc_unpacker *unpacker);
+
 /* `to` has room for NC_DECODED_BYTES. An end is given again at every later call. */
 nc_yield nc_unpack(nc_unpacker *unpacker, const nc_chunk *chunk, uint8_t *to);

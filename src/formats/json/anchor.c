@@ -6,8 +6,6 @@
 /* Powers of ten that give nanoseconds. */
 enum { FROM_NS = 0, FROM_US = 3, FROM_MS = 6 };
 
-enum { EARLY_CLOCK = NC_FIRST_SEQUENCE_CLOCK };
-
 static void offer(nc_json_anchor *anchor, nc_json_anchor_kind kind, int64_t wall_time) {
     if (kind < anchor->kind)
         return;
@@ -15,12 +13,10 @@ static void offer(nc_json_anchor *anchor, nc_json_anchor_kind kind, int64_t wall
     anchor->wall_time = wall_time;
 }
 
-static bool offer_number(nc_json_anchor *anchor, nc_json_value value, int power) {
+static void offer_number(nc_json_anchor *anchor, nc_json_value value, int power) {
     int64_t ns;
-    const bool is_valid = nc_json_scaled(&value, power, &ns);
-    if (is_valid)
+    if (nc_json_scaled(&value, power, &ns))
         offer(anchor, NC_TIME_OF_ZERO, ns);
-    return is_valid;
 }
 
 static void offer_date(nc_json_anchor *anchor, nc_json_anchor_kind kind, nc_json_value value) {
@@ -58,11 +54,6 @@ static bool find_wall_time(const nc_json_anchor *anchor, int64_t time, int64_t *
             nc_add(*wall_time, anchor->wall_time, wall_time) && *wall_time >= 0);
 }
 
-/* How far the early clock is ahead. It starts at 1, since 0 may mean no time at all. */
-static int64_t lead_of(const nc_json_anchor *anchor) {
-    return nc_subtract_saturating(1, anchor->times.first);
-}
-
 static nc_reading reading_of(uint32_t clock, int64_t ns) {
     return nc_plain_reading((nc_clock_key){.id = clock}, ns);
 }
@@ -78,12 +69,7 @@ void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
     if (anchor->is_monotonic)
         readings[count++] = reading_of(NC_MONOTONIC, time);
     if (anchor->times.first < 0)
-        readings[count++] = reading_of(EARLY_CLOCK, lead_of(anchor));
+        readings[count++] = reading_of(NC_EARLY_CLOCK, nc_early_time(anchor, 0));
     nc_put_snapshot(nc_begin_packet(packets, sequence), readings, count, NC_TRACE_FILE);
     nc_end_packet(packets);
-}
-
-void nc_put_early_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out) {
-    nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)(time + lead_of(anchor)));
-    nc_put_number(out, TracePacket_timestamp_clock_id_tag, EARLY_CLOCK);
 }

@@ -1,6 +1,7 @@
 /* Ties a JSON trace's times to the wall clock, by what its producer has written. */
 #pragma once
 
+#include "clock/reading.h"
 #include "formats/json/scan.h"
 #include "formats/packets.h"
 
@@ -36,11 +37,9 @@ NC_INLINE int64_t nc_first_json_time(const nc_json_anchor *anchor) {
 void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
                           nc_out_sequence *sequence);
 
-/* Writes a packet's time. */
-void nc_put_early_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out);
-NC_INLINE void nc_put_json_time(const nc_json_anchor *anchor, int64_t time, nc_buffer *out) {
-    if (NC_LIKELY(time >= 0))
-        nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)time);
-    else
-        nc_put_early_time(anchor, time, out);
+enum { NC_EARLY_CLOCK = NC_FIRST_SEQUENCE_CLOCK };
+
+/* What that clock reads. It starts at 1, since 0 may mean no time at all. */
+NC_INLINE int64_t nc_early_time(const nc_json_anchor *anchor, int64_t time) {
+    return time + nc_subtract_saturating(1, anchor->times.first);
 }

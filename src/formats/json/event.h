@@ -5,7 +5,7 @@
 #include "formats/json/scan.h"
 
 typedef enum {
-    NC_JSON_PH,
+    NC_JSON_PH = 1,
     NC_JSON_NAME,
     NC_JSON_CAT,
     NC_JSON_PID,
@@ -29,6 +29,8 @@ typedef enum {
 typedef struct {
     nc_json_scanner scanner;
     nc_json_names names;
+    nc_leads leads, argument_leads; /* Their meanings are keys, and iids. */
+    nc_guesses first_leads;
     nc_buffer body; /* Fields of its TrackEvent; at first, the annotations. */
     uint32_t keys;  /* A bit for each member that it has. */
     nc_json_value members[NC_JSON_KEYS];

@@ -6,30 +6,29 @@
 
 enum {
     LARGEST_EXPONENT = 100000000, /* Beyond the digits of any event. */
-    MOST_POWERS = 20,
     DECISIVE_DIGITS = 768, /* After so many, it only matters to a double whether any is not 0. */
 };
 
-static const uint64_t powers_of_ten[MOST_POWERS] = {1,
-                                                    10,
-                                                    100,
-                                                    1000,
-                                                    10000,
-                                                    100000,
-                                                    1000000,
-                                                    10000000,
-                                                    100000000,
-                                                    1000000000,
-                                                    10000000000,
-                                                    100000000000,
-                                                    1000000000000,
-                                                    10000000000000,
-                                                    100000000000000,
-                                                    1000000000000000,
-                                                    10000000000000000,
-                                                    100000000000000000,
-                                                    1000000000000000000,
-                                                    UINT64_C(10000000000000000000)};
+const uint64_t nc_powers_of_ten[NC_POWERS_OF_TEN] = {1,
+                                                     10,
+                                                     100,
+                                                     1000,
+                                                     10000,
+                                                     100000,
+                                                     1000000,
+                                                     10000000,
+                                                     100000000,
+                                                     1000000000,
+                                                     10000000000,
+                                                     100000000000,
+                                                     1000000000000,
+                                                     10000000000000,
+                                                     100000000000000,
+                                                     1000000000000000,
+                                                     10000000000000000,
+                                                     100000000000000000,
+                                                     1000000000000000000,
+                                                     UINT64_C(10000000000000000000)};
 
 /* False if it does not fit. */
 static bool add_digit(nc_decimal *number, uint8_t digit) {
@@ -65,24 +64,6 @@ const uint8_t *nc_scan_long_decimal(const uint8_t *at, nc_decimal *number) {
     return at;
 }
 
-bool nc_scale_decimal(const nc_decimal *number, int power, int64_t *scaled) {
-    const int32_t shift = number->exponent + power;
-    uint64_t size = number->digits;
-    if (size == 0 || shift <= -MOST_POWERS) {
-        size = 0;
-    } else if (shift < 0) {
-        const uint64_t unit = powers_of_ten[-shift];
-        size = size / unit + (size % unit >= unit / 2);
-    } else if (shift >= MOST_POWERS || __builtin_mul_overflow(size, powers_of_ten[shift], &size) ||
-               __builtin_add_overflow(size, number->next_digit >= 5 ? 1U : 0U, &size)) {
-        return false;
-    }
-    if (size > INT64_MAX)
-        return false;
-    *scaled = number->is_negative ? -(int64_t)size : (int64_t)size;
-    return true;
-}
-
 /* It is given no decimal point, which would depend on the locale. */
 static double by_strtod(const nc_decimal *number, nc_bytes text) {
     char plain[DECISIVE_DIGITS + 16];
@@ -93,7 +74,7 @@ static double by_strtod(const nc_decimal *number, nc_bytes text) {
         else if (nc_is_digit(*at) && size == DECISIVE_DIGITS && *at != '0')
             plain[size++] = '1';
     }
-    while (fitted < MOST_POWERS && number->digits >= powers_of_ten[fitted])
+    while (fitted < NC_POWERS_OF_TEN && number->digits >= nc_powers_of_ten[fitted])
         fitted++;
     (void)snprintf(plain + size, sizeof plain - (size_t)size, "e%d",
                    number->exponent - (size - fitted));
@@ -103,9 +84,9 @@ static double by_strtod(const nc_decimal *number, nc_bytes text) {
 double nc_decimal_as_double(const nc_decimal *number, nc_bytes text) {
     /* Both operands are then exact, so the quotient is rounded once. */
     const bool is_simple = FLT_EVAL_METHOD == 0 && number->digits >> DBL_MANT_DIG == 0 &&
-                           number->exponent <= 0 && number->exponent > -MOST_POWERS;
+                           number->exponent <= 0 && number->exponent > -NC_POWERS_OF_TEN;
     const double size = is_simple
-                            ? (double)number->digits / (double)powers_of_ten[-number->exponent]
+                            ? (double)number->digits / (double)nc_powers_of_ten[-number->exponent]
                             : by_strtod(number, text);
     return number->is_negative ? -size : size;
 }

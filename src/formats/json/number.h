@@ -13,6 +13,9 @@ typedef struct {
     bool is_integer; /* It is written as one, and fits. */
 } nc_decimal;
 
+enum { NC_POWERS_OF_TEN = 20 };
+extern const uint64_t nc_powers_of_ten[NC_POWERS_OF_TEN];
+
 NC_INLINE bool nc_is_digit(uint8_t byte) {
     return (unsigned)(byte - '0') < 10;
 }
@@ -20,12 +23,28 @@ NC_INLINE bool nc_is_digit(uint8_t byte) {
 /* For a number with an exponent or many digits. `at` is after its sign. */
 const uint8_t *nc_scan_long_decimal(const uint8_t *at, nc_decimal *number);
 
+#define NC_EACH_BYTE(byte) (UINT64_MAX / UINT8_MAX * (byte))
+
+/* The top bit of its first byte that is no digit, and perhaps of later ones. */
+NC_INLINE uint64_t nc_find_non_digit(uint64_t word) {
+    return ((word + NC_EACH_BYTE(0x7f - '9')) | (word - NC_EACH_BYTE('0'))) & NC_EACH_BYTE(0x80);
+}
+
+/* Of eight digits, the first in the lowest byte: neighbouring lanes are joined, three times. */
+NC_INLINE uint64_t nc_value_of_digits(uint64_t word) {
+    word = (word & NC_EACH_BYTE(0x0f)) * (10 << 8 | 1) >> 8;
+    word = (word & UINT64_C(0x00ff00ff00ff00ff)) * (100 << 16 | 1) >> 16;
+    return (word & UINT64_C(0x0000ffff0000ffff)) * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* It wraps if there are too many. */
 NC_INLINE const uint8_t *nc_scan_digits(const uint8_t *at, uint64_t *digits) {
-    uint64_t sum = *digits;
-    for (; nc_is_digit(*at); at++)
-        sum = sum * 10 + (unsigned)(*at - '0');
-    *digits = sum;
-    return at;
+    uint64_t sum = *digits, word, found;
+    for (; !(found = nc_find_non_digit(word = nc_load64(at))); at += sizeof word)
+        sum = sum * nc_powers_of_ten[sizeof word] + nc_value_of_digits(word);
+    const unsigned count = (unsigned)__builtin_ctzll(found) / 8;
+    *digits = sum * nc_powers_of_ten[count] + nc_value_of_digits(word << 8 << (56 - 8 * count));
+    return at + count;
 }
 
 /* Returns the byte after it. `at` is after its sign, and at a digit. */
@@ -46,7 +65,26 @@ NC_INLINE const uint8_t *nc_scan_decimal(const uint8_t *at, bool is_negative, nc
 }
 
 /* The number times ten to this power, rounded half away from zero. False if that is too large. */
-bool nc_scale_decimal(const nc_decimal *number, int power, int64_t *scaled);
+NC_INLINE bool nc_scale_decimal(const nc_decimal *number, int power, int64_t *scaled) {
+    const int32_t shift = number->exponent + power;
+    uint64_t size = number->digits;
+    if (NC_LIKELY((uint32_t)shift < NC_POWERS_OF_TEN)) {
+        if (__builtin_mul_overflow(size, nc_powers_of_ten[shift], &size) ||
+            __builtin_add_overflow(size, number->next_digit >= 5 ? 1U : 0U, &size))
+            return false;
+    } else if (size == 0 || shift <= -NC_POWERS_OF_TEN) {
+        size = 0;
+    } else if (shift < 0) {
+        const uint64_t unit = nc_powers_of_ten[-shift];
+        size = size / unit + (size % unit >= unit / 2);
+    } else {
+        return false;
+    }
+    if (size > INT64_MAX)
+        return false;
+    *scaled = number->is_negative ? -(int64_t)size : (int64_t)size;
+    return true;
+}
 
 /* The nearest double. `text` is the number as it was written. */
 double nc_decimal_as_double(const nc_decimal *number, nc_bytes text);

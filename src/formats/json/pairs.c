@@ -2,10 +2,7 @@
  * whether it nests among the thread's complete events. */
 #include "formats/json/trace.h"
 
-enum {
-    MOST_OPEN = 4096, /* On a thread. The older half then never ends. */
-    MOST_SEARCHED = 512,
-};
+enum { MOST_SEARCHED = 512 };
 
 typedef struct {
     uint32_t at; /* Of its record, in the thread's. */
@@ -31,11 +28,11 @@ static void add_slice(nc_json_trace *trace, const thread *open, uint32_t index,
     if (end)
         nc_put_json_body(&trace->unpaired, end, body);
     slice.kind = NC_SLICE_RECORD;
-    slice.end = end ? end->time : open->slices.at[index].cut_at;
-    slice.thread_us = end ? end->thread_us : NC_TIMELESS;
-    if (slice.end > slice.time)
-        slice.rank = nc_rank_of_slice(&slice, index + 1);
-    nc_add_json_record(&trace->records, &slice, nc_buffer_bytes(body));
+    slice.depth = (uint16_t)(index + 1);
+    nc_end_record_at(&slice, end ? end->time : open->slices.at[index].cut_at);
+    const nc_json_extra extra = {.thread_us = end ? nc_extra_of(end).thread_us : NC_TIMELESS};
+    nc_add_json_record(&trace->records, &slice, extra.thread_us == NC_TIMELESS ? NULL : &extra,
+                       nc_buffer_bytes(body));
 }
 
 static void remove_slices(thread *open, uint32_t first, uint32_t count) {
@@ -51,6 +48,7 @@ static void remove_slices(thread *open, uint32_t first, uint32_t count) {
     }
 }
 
+/* The outermost so many get no end of their own. */
 static void give_up(nc_json_trace *trace, thread *open, uint32_t count) {
     for (uint32_t index = 0; index < count; index++)
         add_slice(trace, open, index, NULL);
@@ -58,22 +56,24 @@ static void give_up(nc_json_trace *trace, thread *open, uint32_t count) {
 }
 
 static void take_begin(nc_json_trace *trace, thread *open, const nc_json_record *begin) {
-    if (open->slices.count == MOST_OPEN)
-        give_up(trace, open, MOST_OPEN / 2);
+    const nc_json_extra names = nc_extra_of(begin);
+    if (open->slices.count == NC_MOST_OPEN_SLICES)
+        give_up(trace, open, NC_MOST_OPEN_SLICES / 2);
     *NC_PUSH(trace->arena, open->slices) =
-        (open_slice){open->records.count, begin->name, begin->category, NC_ENDLESS};
+        (open_slice){open->records.count, names.name, names.category, NC_ENDLESS};
+    NC_ROOM(trace->arena, open->records, open->records.count + begin->size + NC_RECORD_SLACK);
     nc_blob_append(trace->arena, &open->records, (nc_bytes){(const uint8_t *)begin, begin->size});
 }
 
-static bool is_ended_by(const open_slice *slice, const nc_json_record *end) {
-    return (end->name ? end->name == slice->name : slice->cut_at == NC_ENDLESS) &&
-           (!end->category || end->category == slice->category);
+static bool is_ended_by(const open_slice *slice, nc_json_extra end) {
+    return (end.name ? end.name == slice->name : slice->cut_at == NC_ENDLESS) &&
+           (!end.category || end.category == slice->category);
 }
 
 static void take_end(nc_json_trace *trace, thread *open, const nc_json_record *end) {
     const uint32_t count = open->slices.count;
     for (uint32_t index = count; index-- > count - NC_MIN(count, MOST_SEARCHED);) {
-        if (!is_ended_by(&open->slices.at[index], end))
+        if (!is_ended_by(&open->slices.at[index], nc_extra_of(end)))
             continue;
         const bool was_cut = open->slices.at[index].cut_at != NC_ENDLESS;
         add_slice(trace, open, index, end);

@@ -9,12 +9,6 @@ enum { LONGEST_COUNTER_PREFIX = 1024 };
 /* The ranks of what comes before all else of its time. */
 #define FIRST_RANK INT64_MIN
 
-static const nc_name_fields event_name = {InternedData_event_names_tag, TrackEvent_name_iid_tag,
-                                          TrackEvent_name_tag},
-                            category_name = {InternedData_event_categories_tag,
-                                             TrackEvent_category_iids_tag,
-                                             TrackEvent_categories_tag};
-
 NC_INLINE const nc_json_value *member(const nc_json_trace *trace, nc_json_key_id key) {
     return nc_member_of(&trace->event, key);
 }
@@ -31,16 +25,30 @@ static uint32_t process_of(nc_json_trace *trace) {
     return nc_json_process(&trace->tracks, member(trace, NC_JSON_PID));
 }
 
-static uint32_t thread_of(nc_json_trace *trace) {
-    return nc_json_thread(&trace->tracks, process_of(trace), member(trace, NC_JSON_TID));
+NC_INLINE uint32_t thread_of(nc_json_trace *trace) {
+    return nc_json_thread(&trace->tracks, member(trace, NC_JSON_PID), member(trace, NC_JSON_TID));
+}
+
+static void add_with(nc_json_trace *trace, nc_json_record *record, nc_json_record_kind kind,
+                     const nc_json_extra *extra) {
+    record->kind = (uint8_t)kind;
+    if (record->time != NC_TIMELESS)
+        nc_span_add(&trace->anchor.times, record->time);
+    nc_add_json_record(kind <= NC_END_RECORD ? &trace->unpaired : &trace->records, record, extra,
+                       nc_buffer_bytes(&trace->event.body));
 }
 
 static void add(nc_json_trace *trace, nc_json_record *record, nc_json_record_kind kind) {
-    record->kind = kind;
-    if (record->time != NC_TIMELESS)
-        nc_span_add(&trace->anchor.times, record->time);
-    nc_add_json_record(kind <= NC_END_RECORD ? &trace->unpaired : &trace->records, record,
-                       nc_buffer_bytes(&trace->event.body));
+    add_with(trace, record, kind, NULL);
+}
+
+NC_INLINE void put_name(nc_json_event *event, nc_bytes text, uint32_t interned_field,
+                        uint32_t iid_field, uint32_t text_field) {
+    const uint32_t iid = nc_json_iid(&event->names, interned_field, text);
+    if (NC_LIKELY(iid))
+        nc_put_number(&event->body, iid_field, iid);
+    else
+        nc_put_bytes(&event->body, text_field, text);
 }
 
 /* The trace processor gives a slice a name, if it has none. */
@@ -48,15 +56,17 @@ static void put_names(nc_json_trace *trace, bool needs_name) {
     nc_json_event *event = &trace->event;
     const nc_bytes name = text_of(trace, NC_JSON_NAME), category = text_of(trace, NC_JSON_CAT);
     if (name.size > 0)
-        nc_put_json_name(&event->names, &event->body, event_name, name);
+        put_name(event, name, InternedData_event_names_tag, TrackEvent_name_iid_tag,
+                 TrackEvent_name_tag);
     else if (needs_name)
         nc_put_bytes(&event->body, TrackEvent_name_tag, NC_LITERAL("[No name]"));
     if (category.size > 0)
-        nc_put_json_name(&event->names, &event->body, category_name, category);
+        put_name(event, category, InternedData_event_categories_tag, TrackEvent_category_iids_tag,
+                 TrackEvent_categories_tag);
 }
 
 /* NC_TIMELESS if there is none. Perfetto has these in whole microseconds. */
-static int64_t thread_time(const nc_json_trace *trace, nc_json_key_id key) {
+NC_INLINE int64_t thread_time(const nc_json_trace *trace, nc_json_key_id key) {
     int64_t us;
     return trace->event.keys >> key & 1 && nc_json_scaled(member(trace, key), 0, &us) && us >= 0
                ? us
@@ -127,8 +137,8 @@ static void put_binding(nc_json_trace *trace) {
     }
 }
 
-/* What the start of any of a thread's slices has. */
-static void put_start(nc_json_trace *trace) {
+/* What the start of any of a thread's slices has. Returns its thread time. */
+static int64_t put_start(nc_json_trace *trace) {
     const int64_t thread_us = thread_time(trace, NC_JSON_TTS);
     put_names(trace, true);
     if (thread_us != NC_TIMELESS)
@@ -139,29 +149,25 @@ static void put_start(nc_json_trace *trace) {
         put_binding(trace);
         nc_close(&trace->event.body, legacy);
     }
+    return thread_us;
 }
 
 /* One with no duration had not ended when the trace did. */
 static void take_complete(nc_json_trace *trace, nc_json_record *record, uint32_t track) {
     const nc_json_value *written = member(trace, NC_JSON_DUR);
-    int64_t duration;
-    record->track = track;
-    record->end = NC_ENDLESS;
-    if (written->type != NC_JSON_NULL &&
-        !(nc_json_scaled(written, FROM_US, &duration) && duration >= 0 &&
-          nc_add(record->time, duration, &record->end))) {
+    int64_t duration, end = NC_ENDLESS;
+    if (written->type != NC_JSON_NULL && !(nc_json_scaled(written, FROM_US, &duration) &&
+                                           duration >= 0 && nc_add(record->time, duration, &end))) {
         omit(trace, NC_BAD_DUR);
         return;
     }
-    const int64_t start_us = thread_time(trace, NC_JSON_TTS);
-    const int64_t busy_us = thread_time(trace, NC_JSON_TDUR);
-    if (start_us != NC_TIMELESS && busy_us != NC_TIMELESS)
-        record->thread_us = nc_add_saturating(start_us, busy_us);
     trace->has_complete_events = true;
-    put_start(trace);
-    if (record->end > record->time)
-        record->rank = nc_rank_of_slice(record, 0);
-    add(trace, record, record->end > record->time ? NC_SLICE_RECORD : NC_INSTANT_RECORD);
+    record->track = track;
+    nc_end_record_at(record, end);
+    const int64_t start_us = put_start(trace), busy_us = thread_time(trace, NC_JSON_TDUR);
+    const nc_json_extra extra = {.thread_us = nc_add_saturating(start_us, busy_us)};
+    add_with(trace, record, record->lasts ? NC_SLICE_RECORD : NC_INSTANT_RECORD,
+             start_us != NC_TIMELESS && busy_us != NC_TIMELESS ? &extra : NULL);
 }
 
 static uint32_t hash_of(const nc_json_trace *trace, nc_json_key_id key) {
@@ -172,17 +178,13 @@ static uint32_t hash_of(const nc_json_trace *trace, nc_json_key_id key) {
 /* An end comes before the begins of its time, unless the file has it just after one of them. */
 static void take_begin_or_end(nc_json_trace *trace, nc_json_record *record, bool is_begin) {
     record->track = thread_of(trace);
-    record->name = hash_of(trace, NC_JSON_NAME);
-    record->category = hash_of(trace, NC_JSON_CAT);
     nc_json_tie *tie = NC_SLOT(trace->arena, trace->ties, record->track);
     *tie = (nc_json_tie){record->time, is_begin || (tie->has_begin && tie->time == record->time)};
     if (!tie->has_begin)
         record->rank += FIRST_RANK;
-    if (is_begin)
-        put_start(trace);
-    else
-        record->thread_us = thread_time(trace, NC_JSON_TTS);
-    add(trace, record, is_begin ? NC_BEGIN_RECORD : NC_END_RECORD);
+    const nc_json_extra extra = {is_begin ? put_start(trace) : thread_time(trace, NC_JSON_TTS),
+                                 hash_of(trace, NC_JSON_NAME), hash_of(trace, NC_JSON_CAT)};
+    add_with(trace, record, is_begin ? NC_BEGIN_RECORD : NC_END_RECORD, &extra);
 }
 
 static void take_instant(nc_json_trace *trace, nc_json_record *record) {
@@ -363,7 +365,7 @@ static void take_step_or_state(nc_json_trace *trace, nc_json_record *record) {
 
 void nc_take_json_event(nc_json_trace *trace) {
     const uint8_t phase = nc_phase_of(&trace->event);
-    nc_json_record record = {.rank = (int64_t)trace->offset, .thread_us = NC_TIMELESS};
+    nc_json_record record = {.rank = (int64_t)trace->offset};
     if (!phase) {
         nc_omit(&trace->omissions, NC_NO_PHASE, trace->event.keys != 0, trace->offset);
         return;

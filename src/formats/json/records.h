@@ -15,48 +15,64 @@ typedef enum {
     NC_PACKET_RECORD,  /* Its body is a packet's. */
 } nc_json_record_kind;
 
+enum { NC_MOST_OPEN_SLICES = 4096 }; /* Of a thread's begins. */
+
 #define NC_TIMELESS INT64_MIN
 #define NC_ENDLESS INT64_MAX
+
+/* What only some records have, before their bodies. */
+typedef struct {
+    int64_t thread_us;       /* The thread's CPU time at a slice's end, or NC_TIMELESS. */
+    uint32_t name, category; /* Hashes, of a begin or an end; 0 for none. */
+} nc_json_extra;
 
 /* Its body follows it. */
 typedef struct __attribute__((may_alias)) {
     int64_t time;
     uint32_t size;
     uint32_t track;
-    int64_t rank;
     union {
-        int64_t end; /* A slice's. */
-        struct {
-            uint32_t name, category; /* Hashes, of a begin or an end; 0 for none. */
-        };
+        int64_t rank; /* Among the records of its time: mostly its offset in the text. */
+        int64_t end;  /* If it `lasts`. Those come first: the longer, and then the outer. */
     };
-    int64_t thread_us; /* The thread's CPU time at a slice's end, or NC_TIMELESS. */
     uint32_t body_size;
-    uint32_t kind;
+    uint16_t depth;
+    uint8_t kind;
+    bool lasts : 1, has_extra : 1;
 } nc_json_record;
 
-/* Longer slices come first, and of equal ones the outer. Any other record's rank is its offset. */
-NC_INLINE int64_t nc_rank_of_slice(const nc_json_record *slice, uint32_t depth) {
-    const int64_t depths = 1 << 12, longest = INT64_MAX / depths;
-    const int64_t duration = nc_subtract_saturating(slice->end, slice->time);
-    return NC_MIN(depth, depths - 1) - NC_MIN(duration, longest) * depths;
+NC_INLINE void nc_end_record_at(nc_json_record *record, int64_t end) {
+    record->lasts = end > record->time;
+    if (record->lasts)
+        record->end = end;
 }
 
 typedef struct {
     nc_sorter by_time, by_rank;
     const nc_json_record *ahead; /* The first of the next time. */
-    nc_blob first;               /* The first of this time. */
+    nc_blob kept;                /* The one that was given last. */
+    int64_t time;                /* Of that one. */
     bool is_in_tie;
 } nc_json_records;
 
 void nc_json_records_init(nc_json_records *records, nc_arena *arena, nc_spill *spill);
-void nc_add_json_record(nc_json_records *records, nc_json_record *record, nc_bytes body);
+
+/* `extra` may be NULL. NC_RECORD_SLACK bytes are read of any body. */
+void nc_add_json_record(nc_json_records *records, const nc_json_record *record,
+                        const nc_json_extra *extra, nc_bytes body);
 
 /* Nothing can be added afterwards. */
 void nc_rewind_json_records(nc_json_records *records);
 
 /* NULL after the last, and the memory is then given back. It stays until the next call. */
 const nc_json_record *nc_next_json_record(nc_json_records *records);
+
+NC_INLINE nc_json_extra nc_extra_of(const nc_json_record *record) {
+    nc_json_extra extra = {NC_TIMELESS, 0, 0};
+    if (record->has_extra)
+        memcpy(&extra, record + 1, sizeof extra);
+    return extra;
+}
 
 /* This can be done once. */
 void nc_put_json_body(const nc_json_records *records, const nc_json_record *record, nc_buffer *out);

@@ -83,7 +83,7 @@ const uint8_t *nc_json_unescape(nc_json_scanner *scanner, const uint8_t *at, nc_
             break;
     }
     *text = nc_between(scanner->unescaped, to);
-    memset(to, 0, NC_JSON_PADDING);
+    nc_store64(to, 0);
     scanner->unescaped = to + 1;
     return at + 1;
 }
@@ -177,13 +177,6 @@ nc_json_value nc_json_unquoted(const nc_json_value *value) {
                    nc_scan_decimal(digits, is_negative, &inner.number) == nc_end(value->text)
                ? inner
                : *value;
-}
-
-bool nc_json_scaled(const nc_json_value *value, int power, int64_t *scaled) {
-    if (NC_LIKELY(value->type == NC_JSON_NUMBER))
-        return nc_scale_decimal(&value->number, power, scaled);
-    const nc_json_value inner = nc_json_unquoted(value);
-    return inner.type == NC_JSON_NUMBER && nc_scale_decimal(&inner.number, power, scaled);
 }
 
 bool nc_json_real(const nc_json_value *value, double *real) {

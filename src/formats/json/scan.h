@@ -8,7 +8,7 @@
 
 #include "formats/json/number.h"
 
-enum { NC_JSON_PADDING = 64, NC_JSON_DEEPEST = 100 };
+enum { NC_JSON_PADDING = 128, NC_JSON_DEEPEST = 100 };
 
 typedef struct {
     const uint8_t *end;
@@ -64,7 +64,7 @@ NC_INLINE const uint8_t *nc_json_next(const uint8_t *at) {
 }
 
 NC_INLINE const uint8_t *nc_json_find_quote_or_escape(const uint8_t *at) {
-    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    const uint64_t ones = NC_EACH_BYTE(1);
     for (;; at += sizeof(uint64_t)) {
         const uint64_t word = nc_load64(at), quotes = word ^ '"' * ones,
                        escapes = word ^ '\\' * ones;
@@ -138,7 +138,14 @@ nc_json_value nc_json_member(nc_json_scanner *scanner, nc_json_value object, con
 nc_json_value nc_json_unquoted(const nc_json_value *value);
 
 /* As nc_scale_decimal(), for a number or a string that holds one. */
-bool nc_json_scaled(const nc_json_value *value, int power, int64_t *scaled);
+NC_INLINE bool nc_json_scaled(const nc_json_value *value, int power, int64_t *scaled) {
+    nc_json_value inner;
+    if (NC_UNLIKELY(value->type != NC_JSON_NUMBER)) {
+        inner = nc_json_unquoted(value);
+        value = &inner;
+    }
+    return value->type == NC_JSON_NUMBER && nc_scale_decimal(&value->number, power, scaled);
+}
 
 /* False if it is no number. */
 bool nc_json_real(const nc_json_value *value, double *real);

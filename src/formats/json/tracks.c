@@ -70,7 +70,9 @@ uint32_t nc_json_process(nc_json_tracks *tracks, const nc_json_value *pid) {
                            pid);
 }
 
-uint32_t nc_json_thread(nc_json_tracks *tracks, uint32_t process, const nc_json_value *tid) {
+uint32_t nc_find_json_thread(nc_json_tracks *tracks, const nc_json_value *pid,
+                             const nc_json_value *tid) {
+    const uint32_t process = nc_json_process(tracks, pid);
     int64_t id;
     if (!read_id(tid, &id) || (id == 0 && tid->type == NC_JSON_STRING))
         return track_without_id(tracks, NC_THREAD_TRACK, process, tid);

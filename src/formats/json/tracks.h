@@ -25,12 +25,19 @@ typedef struct {
     int64_t named_at;
 } nc_json_track;
 
+enum { NC_RECENT_THREAD_BITS = 8 };
+
+typedef struct {
+    int64_t pid, tid;
+    uint32_t index_plus_one;
+} nc_recent_thread;
+
 typedef struct {
     nc_arena *arena;
     NC_ARRAY(nc_json_track) all;
     nc_map by_number, by_name, used_ids;
     nc_pool texts;
-    nc_blob text;
+    nc_recent_thread recent[1 << NC_RECENT_THREAD_BITS];
     int64_t last_invented;
     bool has_ranks;
 } nc_json_tracks;
@@ -39,9 +46,24 @@ void nc_json_tracks_init(nc_json_tracks *tracks, nc_arena *arena);
 
 /* These give indexes, and add the track if it is new. */
 uint32_t nc_json_process(nc_json_tracks *tracks, const nc_json_value *pid);
-uint32_t nc_json_thread(nc_json_tracks *tracks, uint32_t process, const nc_json_value *tid);
+uint32_t nc_find_json_thread(nc_json_tracks *tracks, const nc_json_value *pid,
+                             const nc_json_value *tid);
 uint32_t nc_json_named_track(nc_json_tracks *tracks, nc_json_track_kind kind, uint32_t parent,
                              nc_bytes name);
+
+NC_INLINE uint32_t nc_json_thread(nc_json_tracks *tracks, const nc_json_value *pid,
+                                  const nc_json_value *tid) {
+    nc_recent_thread ids;
+    if (NC_UNLIKELY(!nc_json_integer(pid, &ids.pid) || !nc_json_integer(tid, &ids.tid)))
+        return nc_find_json_thread(tracks, pid, tid);
+    const uint64_t hash = ((uint64_t)ids.pid << 32 ^ (uint64_t)ids.tid) * NC_GOLDEN_RATIO;
+    nc_recent_thread *recent = &tracks->recent[hash >> (64 - NC_RECENT_THREAD_BITS)];
+    if (NC_UNLIKELY(recent->pid != ids.pid || recent->tid != ids.tid || !recent->index_plus_one)) {
+        ids.index_plus_one = nc_find_json_thread(tracks, pid, tid) + 1;
+        *recent = ids;
+    }
+    return recent->index_plus_one - 1;
+}
 
 uint32_t nc_add_json_track(nc_json_tracks *tracks, nc_json_track_kind kind, uint32_t parent,
                            nc_bytes name);

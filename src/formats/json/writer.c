@@ -7,6 +7,7 @@
 enum {
     DEEPEST = 512,      /* The trace processor drops a slice below so many. */
     SEARCHED_LANES = 8, /* Any further lane is used again only once it is empty. */
+    THREAD_TIME_TAG_SIZE = 2,
 };
 
 typedef struct {
@@ -69,22 +70,34 @@ static void describe(nc_json_writer *self, nc_out_sequence *sequence, uint32_t t
     nc_end_packet(self->packets);
 }
 
-/* A `type` of 0 is left to the fields that follow. */
-NC_INLINE nc_nest open_event(nc_json_writer *self, nc_out_sequence *sequence, int64_t time,
-                             uint32_t track, unsigned type, size_t size) {
-    const size_t head = 2 + 1 + nc_varint_size(nc_uuid_of_track(track)), packet_head = 16;
-    nc_buffer *out = nc_begin_next_packet(self->packets, sequence, packet_head + head + size);
-    nc_put_json_time(&self->trace->anchor, time, out);
-    nc_nest event = nc_open(out, TracePacket_track_event_tag, head + size);
-    if (type)
-        nc_put_number(out, TrackEvent_type_tag, type);
-    nc_put_number(out, TrackEvent_track_uuid_tag, nc_uuid_of_track(track));
-    return event;
+NC_INLINE uint8_t *write_field(uint8_t *at, uint32_t number, unsigned type, uint64_t value) {
+    return nc_write_varint(nc_write_varint(at, NC_TAG(number, type)), value);
 }
 
-NC_INLINE void close_event(nc_json_writer *self, nc_nest event) {
-    nc_close(&self->packets->out, event);
-    nc_end_packet(self->packets);
+/* Writes a packet, but for the last `size` bytes of its track event. A `type` of 0 is left to
+ * those. This is the hot path, so the lengths are worked out first, and the room is checked once.
+ */
+NC_INLINE void start_event(nc_json_writer *self, const nc_out_sequence *sequence, int64_t time,
+                           uint32_t track, unsigned type, size_t size) {
+    enum { TAG = 1, SHORT_FIELD = 2, LABEL_FIELD = 3, MOST_BYTES = 64 };
+    const bool is_early = time < 0;
+    const uint64_t stamp = (uint64_t)(is_early ? nc_early_time(&self->trace->anchor, time) : time);
+    const uint64_t uuid = nc_uuid_of_track(track);
+    const size_t event = (type ? SHORT_FIELD : 0U) + TAG + nc_varint_size(uuid) + size;
+    const size_t packet = TAG + nc_varint_size(stamp) + (is_early ? LABEL_FIELD : 0U) + TAG +
+                          nc_varint_size(sequence->id) + SHORT_FIELD + TAG + nc_varint_size(event) +
+                          event;
+    uint8_t *at = nc_buffer_room(&self->packets->out, MOST_BYTES);
+    at = write_field(at, Trace_packet_tag, NC_DELIMITED, packet);
+    at = write_field(at, TracePacket_timestamp_tag, NC_VARINT, stamp);
+    if (NC_UNLIKELY(is_early))
+        at = write_field(at, TracePacket_timestamp_clock_id_tag, NC_VARINT, NC_EARLY_CLOCK);
+    at = write_field(at, TracePacket_sequence_id_tag, NC_VARINT, sequence->id);
+    at = write_field(at, TracePacket_sequence_flags_tag, NC_VARINT, NC_FLAG_NEEDS_STATE);
+    at = write_field(at, TracePacket_track_event_tag, NC_DELIMITED, event);
+    if (type)
+        at = write_field(at, TrackEvent_type_tag, NC_VARINT, type);
+    self->packets->out.at = write_field(at, TrackEvent_track_uuid_tag, NC_VARINT, uuid);
 }
 
 static void write_event(nc_json_writer *self, nc_out_sequence *sequence, uint32_t track,
@@ -92,35 +105,40 @@ static void write_event(nc_json_writer *self, nc_out_sequence *sequence, uint32_
     const nc_json_record *record = self->record;
     const int64_t time =
         record->time == NC_TIMELESS ? nc_first_json_time(&self->trace->anchor) : record->time;
-    nc_nest event = open_event(self, sequence, time, track, type, record->body_size);
+    start_event(self, sequence, time, track, type, record->body_size);
     nc_put_json_body(&self->trace->records, record, &self->packets->out);
-    close_event(self, event);
 }
 
-static void offer_if_empty(nc_json_writer *self, uint32_t lane) {
+NC_INLINE void offer_if_empty(nc_json_writer *self, uint32_t lane) {
     const track_state *state = &self->tracks.at[lane];
     if (state->is_spare && state->ends.count == 0 && state->endless < DEEPEST)
         *NC_PUSH(self->trace->arena,
                  self->tracks.at[self->trace->tracks.all.at[lane].parent].empty_lanes) = lane;
 }
 
+NC_INLINE bool is_due(const track_state *state, int64_t time) {
+    return state->ends.count > 0 && state->ends.at[state->ends.count - 1].time <= time;
+}
+
 static void end_slices(nc_json_writer *self, uint32_t track, int64_t time) {
     track_state *state = &self->tracks.at[track];
-    while (state->ends.count > 0 && state->ends.at[state->ends.count - 1].time <= time) {
+    while (is_due(state, time)) {
         const open_end end = state->ends.at[--state->ends.count];
-        nc_nest event = open_event(self, self->events, end.time, track, NC_TYPE_END, 0);
-        if (end.thread_us != NC_TIMELESS)
+        const bool is_timed = end.thread_us != NC_TIMELESS;
+        start_event(self, self->events, end.time, track, NC_TYPE_END,
+                    is_timed ? THREAD_TIME_TAG_SIZE + nc_varint_size((uint64_t)end.thread_us) : 0);
+        if (is_timed)
             nc_put_number(&self->packets->out, TrackEvent_thread_time_absolute_us_tag,
                           (uint64_t)end.thread_us);
-        close_event(self, event);
         offer_if_empty(self, track);
     }
 }
 
 /* Ends of the record's own time are written only now, so that a flow can still find its slice. */
-static bool make_room(nc_json_writer *self, uint32_t track, int64_t end) {
-    end_slices(self, track, self->record->time);
+NC_INLINE bool make_room(nc_json_writer *self, uint32_t track, int64_t end) {
     const track_state *state = &self->tracks.at[track];
+    if (is_due(state, self->record->time))
+        end_slices(self, track, self->record->time);
     return state->endless + state->ends.count < DEEPEST &&
            (state->ends.count == 0 || end <= state->ends.at[state->ends.count - 1].time);
 }
@@ -152,19 +170,20 @@ static uint32_t find_lane(nc_json_writer *self, uint32_t track, int64_t end) {
 static void write_slice(nc_json_writer *self) {
     const nc_json_record *slice = self->record;
     const bool is_instant = slice->kind == NC_INSTANT_RECORD;
-    const uint32_t lane = find_lane(self, slice->track, is_instant ? slice->time : slice->end);
+    const int64_t end = slice->lasts ? slice->end : slice->time;
+    const uint32_t lane = find_lane(self, slice->track, end);
     write_event(self, self->events, lane, is_instant ? NC_TYPE_INSTANT : NC_TYPE_BEGIN);
     self->tracks.at[slice->track].latest_lane =
         self->tracks.at[lane].is_spare ? slice->track : lane;
     self->tracks.at[slice->track].latest_start = slice->time;
-    if (is_instant || slice->end == NC_ENDLESS) {
+    if (is_instant || end == NC_ENDLESS) {
         self->tracks.at[lane].endless += !is_instant;
         offer_if_empty(self, lane);
         return;
     }
     *NC_PUSH(self->trace->arena, self->tracks.at[lane].ends) =
-        (open_end){slice->end, slice->thread_us};
-    push_due(self, (due_end){slice->end, lane});
+        (open_end){end, nc_extra_of(slice).thread_us};
+    push_due(self, (due_end){end, lane});
 }
 
 /* One that comes with a slice follows it to its lane. */

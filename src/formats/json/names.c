@@ -1,0 +1,22 @@
+#include "formats/json/names.h"
+
+#define ONES_4 0xff, 0xff, 0xff, 0xff
+#define ONES_16 ONES_4, ONES_4, ONES_4, ONES_4
+
+const uint8_t nc_json_masks[] = {ONES_16, ONES_16, ONES_16, ONES_16, ONES_16, ONES_16, ONES_16};
+
+_Static_assert(NC_LONGEST_CACHED_NAME == 7 * 16, "half of the masks are ones");
+_Static_assert((int)NC_LONGEST_CACHED_NAME <= (int)NC_JSON_PADDING, "comparing may reach so far");
+
+nc_lead *nc_learn_lead(nc_leads *leads, nc_guesses *guesses, nc_bytes text, uint32_t meaning) {
+    if (text.size > NC_LONGEST_LEAD || meaning == 0)
+        return &leads->spare;
+    const size_t index = nc_quick_hash(text, 0, NC_LEAD_BITS);
+    nc_lead *lead = &leads->all[index];
+    memmove(guesses->leads + 1, guesses->leads, sizeof *guesses - sizeof *guesses->leads);
+    guesses->leads[0] = (uint16_t)index;
+    memcpy(lead->text, text.data, sizeof lead->text);
+    lead->size = (uint8_t)text.size;
+    lead->meaning = meaning & NC_ENDS_OBJECT;
+    return lead;
+}
