@@ -9,13 +9,15 @@ LIB_FUZZING_ENGINE ?= -fsanitize=fuzzer
 FUZZ_LINK ?= $(LINK)
 SEEDS ?= $(BUILD)/seeds
 
+$(BUILD)/replay/json_scanner $(BUILD)/fuzzers/json_scanner: PEER := -l:libjansson.a
+
 $(BUILD)/replay/%: $(BUILD)/objects/fuzz/%.o $(call objects,fuzz/support/replay.c) $(FUZZ_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(NANOPB) $(LIBS) -o $@
+	$(LINK) $^ $(NANOPB) $(LIBS) $(PEER) -o $@
 
 $(BUILD)/fuzzers/%: $(BUILD)/objects/fuzz/%.o $(FUZZ_OBJECTS)
 	@mkdir -p $(@D)
-	$(FUZZ_LINK) $(LIB_FUZZING_ENGINE) $^ $(NANOPB) $(LIBS) -o $@
+	$(FUZZ_LINK) $(LIB_FUZZING_ENGINE) $^ $(NANOPB) $(LIBS) $(PEER) -o $@
 
 .PHONY: replayers fuzzers seeds fuzz
 replayers: $(FUZZ_TARGETS:%=$(BUILD)/replay/%)

@@ -52,6 +52,10 @@ MUTANTS = [
         "slice->duration > selection",
         "selection",
     ),
+    ("formats/json/number.h", "next_digit >= 5", "next_digit > 5", "json"),
+    ("formats/json/writer.c", "end <= state->ends", "end > 0 || end <= state->ends", "json"),
+    ("formats/json/records.c", "if (!record->lasts)", "if (true)", "json"),
+    ("formats/json/scan.c", "+ low - LOW_SURROGATES", "", "json_scanner"),
 ]
 
 
