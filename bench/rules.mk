@@ -20,7 +20,8 @@ $(BUILD)/bench/peer_protobuf: bench/peer_protobuf.cc $(PEER_SUPPORT)
 	$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/peer.pb.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
 
 .PHONY: bench
-bench: all $(addprefix $(BUILD)/bench/,generate profile library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES adds files
+bench: all $(addprefix $(BUILD)/bench/,generate profile library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES and JSON_TRACES add files
 	$(PYTHON) -B bench/run.py --build $(BUILD) --sizes $(BENCH_SIZES) -- $(TRACES)
 	$(PYTHON) -B bench/cores.py --build $(BUILD) --sizes $(BENCH_SIZES) -- $(TRACES)
 	$(PYTHON) -B bench/profiles.py --build $(BUILD) --sizes $(BENCH_SIZES)
+	$(PYTHON) -B bench/json_input.py $(BUILD) 100000000 $(JSON_TRACES)
