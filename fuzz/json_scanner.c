@@ -8,7 +8,7 @@ enum { DEEPEST = 98, MOST_NAMES = 4096 };
 
 /* Field numbers. */
 enum { TRACK_EVENT = 11, INTERNED = 12, ANNOTATIONS = 4, ANNOTATION_NAMES = 3 };
-enum { IID = 1, TRUTH, UNSIGNED, SIGNED, REAL, STRING, NESTED = 8, ENTRIES = 11, ELEMENTS };
+enum { IID = 1, TRUTH, UNSIGNED, SIGNED, REAL, STRING, TEXT = 9, ENTRIES = 11, ELEMENTS };
 
 static void say(bytes *text, const char *words) {
     append(text, words, strlen(words));
@@ -109,9 +109,8 @@ static json_t *value_of(view annotation, const view *names) {
             REQUIRE(find_field(field.contents, IID, &part) && part.value < MOST_NAMES);
             json_object_setn_new(value, (const char *)names[part.value].data,
                                  names[part.value].size, value_of(field.contents, names));
-        } else if (field.number == NESTED) {
-            REQUIRE(find_field(field.contents, 1, &part));
-            value = part.value == 1 ? json_object() : json_array();
+        } else if (field.number == TEXT) {
+            value = json_loadb((const char *)field.contents.data, field.contents.size, 0, NULL);
         } else if (field.number == STRING) {
             value = json_stringn((const char *)field.contents.data, field.contents.size);
         } else if (field.number != IID) {
@@ -120,7 +119,7 @@ static json_t *value_of(view annotation, const view *names) {
                                              : json_real(real);
         }
     }
-    return value ? value : json_null();
+    return value ? value : json_null(); /* jansson makes nothing of NaN, which stands for null. */
 }
 
 /* NOLINTEND(misc-no-recursion) */

@@ -288,7 +288,7 @@ class OtherPhases(Json):
 
     def test_counters(self):
         trace = text(
-            {"args": {"used": 2**60 + 1, "free": "0.5"}, **event("C", "heap", 1)},
+            {"args": {"used": 2**60 + 1, "free": "+.5"}, **event("C", "heap", 1)},
             event("C", "heap", 2, id="0x1", args={"used": -1e-3}),
         )
         self.assertEqual(
@@ -379,6 +379,7 @@ class Owners(Json):
             ({"tid": -549452224}, (1, None, -549452224, "main")),
             ({"tid": 2**47}, (1, None, 2**47, "main")),
             ({"tid": 2**64}, (1, None, 10**9 + 1, str(2**64))),
+            ({"pid": None, "tid": None}, (0, None, 0, None)),
             ({"pid": -1}, (0, None, 2, None)),
             ({"pid": 2**32}, (10**9 + 1, str(2**32), 2, None)),
             ({"pid": "7", "tid": "8"}, (7, "7", 8, "8")),
@@ -409,7 +410,7 @@ class Syntax(Json):
 
     def test_arguments(self):
         values = {"i": -(2**63), "u": 2**64 - 1, "r": 0.1, "s": "é\n😀", "t": True, "n": None}
-        values |= {"list": [[], {}, [1, "2"]], "long key " * 20: {"": False}}
+        values |= {"list": [[], {}, [1, None, "2"]], "long key " * 20: {"": False}}
         self.assertEqual(self.arguments(json.dumps(values).encode()), values)
         self.assertEqual(self.arguments(b'"__stripped__"'), {"args": "__stripped__"})
         self.assertEqual(self.arguments(b"null"), {})

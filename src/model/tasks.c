@@ -53,7 +53,7 @@ static uint32_t add_thread(nc_tasks *tasks, uint32_t machine, int64_t tid) {
                         .process = NC_NONE,
                         .track = NC_NONE,
                         .sibling = index};
-    if (tid == 0)
+    if (tid == 0 && thread.task.older == NC_NONE)
         nc_name_task(tasks, &thread.task, nc_literal(tasks->catalog, "swapper"), NC_THREAD_IS_IDLE);
     *NC_PUSH(tasks->arena, tasks->threads) = thread;
     return index;

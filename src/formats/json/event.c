@@ -1,6 +1,6 @@
 #include "formats/json/event.h"
 
-enum { EMPTY_DICTIONARY = 1, EMPTY_ARRAY = 2 }; /* As types of NestedValue. */
+#include <math.h>
 
 static nc_json_key_id identify(nc_bytes key) {
     static const char *const names[NC_JSON_OTHER] = {[NC_JSON_PH] = "ph",
@@ -34,12 +34,6 @@ static NC_NOINLINE void put_rare_scalar(nc_buffer *out, const nc_json_value *val
         nc_put_double(out, DebugAnnotation_double_value_tag, real);
     else if (value->type != NC_JSON_NULL)
         nc_put_number(out, DebugAnnotation_bool_value_tag, value->type == NC_JSON_TRUE);
-}
-
-static void put_empty(nc_buffer *out, unsigned type) {
-    nc_nest nested = nc_open(out, DebugAnnotation_nested_value_tag, 0);
-    nc_put_number(out, NestedValue_nested_type_tag, type);
-    nc_close(out, nested);
 }
 
 /* What follows a value in an object. */
@@ -115,14 +109,19 @@ NC_INLINE const uint8_t *put_members(nc_json_event *event, const uint8_t *at, un
     return NULL;
 }
 
+/* The trace processor gives no index to an element without a value, and so misnumbers the rest.
+ * That is why a null is NaN here, and why an empty array or object is JSON text. */
 static const uint8_t *put_elements(nc_json_event *event, const uint8_t *at, unsigned depth,
                                    nc_lead *lead) {
     while (*(at = nc_json_next(at)) != ']') {
         if (*at == '}')
             return nc_json_fail(&event->scanner, at);
         nc_nest annotation = nc_open(&event->body, DebugAnnotation_array_values_tag, 0);
+        const uint8_t *start = event->body.at;
         if (!(at = put_value(event, at, depth, lead)))
             return NULL;
+        if (event->body.at == start)
+            nc_put_double(&event->body, DebugAnnotation_double_value_tag, NAN);
         nc_close(&event->body, annotation);
     }
     return at + 1;
@@ -138,7 +137,8 @@ static const uint8_t *put_collection(nc_json_event *event, const uint8_t *at, un
              ? put_members(event, at + 1, depth + 1, &lead->inner, DebugAnnotation_dict_entries_tag)
              : put_elements(event, at + 1, depth + 1, lead);
     if (event->body.at == start)
-        put_empty(&event->body, is_object ? EMPTY_DICTIONARY : EMPTY_ARRAY);
+        nc_put_bytes(&event->body, DebugAnnotation_legacy_json_value_tag,
+                     is_object ? NC_LITERAL("{}") : NC_LITERAL("[]"));
     return at;
 }
 

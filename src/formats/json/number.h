@@ -47,7 +47,7 @@ NC_INLINE const uint8_t *nc_scan_digits(const uint8_t *at, uint64_t *digits) {
     return at + count;
 }
 
-/* Returns the byte after it. `at` is after its sign, and at a digit. */
+/* Returns the byte after it. `at` is after its sign, and at a digit or its point. */
 NC_INLINE const uint8_t *nc_scan_decimal(const uint8_t *at, bool is_negative, nc_decimal *number) {
     enum { DIGITS_THAT_FIT = 19, LOWER_CASE = 0x20 };
     uint64_t digits = 0;

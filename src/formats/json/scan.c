@@ -172,8 +172,8 @@ nc_json_value nc_json_unquoted(const nc_json_value *value) {
         return *value;
     nc_json_value inner = {.type = NC_JSON_NUMBER, .text = value->text};
     const bool is_negative = *value->text.data == '-';
-    const uint8_t *digits = value->text.data + is_negative;
-    return nc_is_digit(*digits) &&
+    const uint8_t *digits = value->text.data + (is_negative || *value->text.data == '+');
+    return nc_is_digit(digits[*digits == '.']) &&
                    nc_scan_decimal(digits, is_negative, &inner.number) == nc_end(value->text)
                ? inner
                : *value;

@@ -112,6 +112,7 @@ static void settle_thread(nc_json_tracks *tracks, nc_json_track *thread) {
         thread->name = tracks->all.at[main].name;
     if (thread->id == 0)
         thread->id = tracks->all.at[thread->parent].id;
+    tracks->has_thread_zero |= thread->id == 0;
 }
 
 void nc_settle_json_tracks(nc_json_tracks *tracks) {
@@ -172,10 +173,35 @@ void nc_describe_json_track(const nc_json_tracks *tracks, uint32_t index, nc_buf
     nc_close(out, descriptor);
 }
 
-void nc_describe_root_track(nc_buffer *out) {
+/* Without it, ranks do not count. */
+static void describe_root(nc_buffer *out) {
     nc_nest descriptor = nc_open(out, TracePacket_track_descriptor_tag, 0);
     nc_put_number(out, TrackDescriptor_uuid_tag, 0);
     nc_put_number(out, TrackDescriptor_process_ordering_tag, EXPLICIT_ORDER);
     nc_put_number(out, TrackDescriptor_thread_ordering_tag, EXPLICIT_ORDER);
     nc_close(out, descriptor);
+}
+
+/* The trace processor calls thread 0 "swapper", whatever it is told. But a second descriptor of
+ * that thread starts a new one, which is then the file's. */
+static void describe_swapper(nc_buffer *out) {
+    nc_nest descriptor = nc_open(out, TracePacket_track_descriptor_tag, 0);
+    nc_put_number(out, TrackDescriptor_uuid_tag, nc_uuid_of_track(NC_NONE));
+    nc_nest thread = nc_open(out, TrackDescriptor_thread_tag, 0);
+    nc_put_number(out, ThreadDescriptor_pid_tag, 0);
+    nc_put_number(out, ThreadDescriptor_tid_tag, 0);
+    nc_close(out, thread);
+    nc_close(out, descriptor);
+}
+
+void nc_prepare_for_json_tracks(const nc_json_tracks *tracks, nc_packets *packets,
+                                nc_out_sequence *sequence) {
+    if (tracks->has_ranks) {
+        describe_root(nc_begin_packet(packets, sequence));
+        nc_end_packet(packets);
+    }
+    if (tracks->has_thread_zero) {
+        describe_swapper(nc_begin_packet(packets, sequence));
+        nc_end_packet(packets);
+    }
 }

@@ -39,7 +39,7 @@ typedef struct {
     nc_pool texts;
     nc_recent_thread recent[1 << NC_RECENT_THREAD_BITS];
     int64_t last_invented;
-    bool has_ranks;
+    bool has_ranks, has_thread_zero;
 } nc_json_tracks;
 
 void nc_json_tracks_init(nc_json_tracks *tracks, nc_arena *arena);
@@ -80,6 +80,9 @@ NC_INLINE uint64_t nc_uuid_of_track(uint32_t track) {
     return (uint64_t)track + 1;
 }
 
-/* Each writes one field of a packet. The root's makes ranks count. */
+/* Writes any packets that must come before the descriptors. */
+void nc_prepare_for_json_tracks(const nc_json_tracks *tracks, nc_packets *packets,
+                                nc_out_sequence *sequence);
+
+/* Writes one field of a packet. */
 void nc_describe_json_track(const nc_json_tracks *tracks, uint32_t index, nc_buffer *out);
-void nc_describe_root_track(nc_buffer *out);

@@ -244,10 +244,7 @@ static bool write_preamble(nc_json_writer *self) {
         self->has_begun = true;
         nc_start_sequence(self->packets, self->events);
         nc_put_json_snapshot(&self->trace->anchor, self->packets, self->events);
-        if (self->trace->tracks.has_ranks) {
-            nc_describe_root_track(nc_begin_packet(self->packets, &self->descriptors));
-            nc_end_packet(self->packets);
-        }
+        nc_prepare_for_json_tracks(&self->trace->tracks, self->packets, &self->descriptors);
     }
     if (self->described == self->trace->tracks.all.count)
         return false;

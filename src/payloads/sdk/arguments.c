@@ -36,6 +36,12 @@ static void put_text(nc_parser *parser, nc_bytes text) {
     keep(parser, &out);
 }
 
+/* It may be invalid, so it is a string, unless it is plainly empty. */
+static void put_legacy_json(nc_parser *parser, nc_bytes text) {
+    bool is_empty = nc_same_bytes(text, NC_LITERAL("[]")) || nc_same_bytes(text, NC_LITERAL("{}"));
+    (is_empty ? put : put_text)(parser, text);
+}
+
 typedef enum { SIGNED, UNSIGNED, POINTER, REAL, TRUTH } number_kind;
 
 static void put_number(nc_parser *parser, number_kind kind, uint64_t bits) {
@@ -149,7 +155,7 @@ static void put_annotation(nc_parser *parser, nc_bytes bytes, bool has_key, int 
              (is_dictionary || nc_has_bytes(&annotation, DebugAnnotation_array_values_tag)))
         put_collection(parser, bytes, is_dictionary, depth);
     else if (nc_has_bytes(&annotation, DebugAnnotation_legacy_json_value_tag))
-        put_text(parser, nc_bytes_of(&annotation, DebugAnnotation_legacy_json_value_tag));
+        put_legacy_json(parser, nc_bytes_of(&annotation, DebugAnnotation_legacy_json_value_tag));
     else
         put_nested(parser, nc_bytes_of(&annotation, DebugAnnotation_nested_value_tag), depth);
 }
