@@ -2,7 +2,8 @@
  *
  * The library does no I/O and has no globals. Ask for the size of a workspace, open a job in it,
  * push the trace in pieces of any size, and say when it has ended. Output arrives through a
- * callback. One job belongs to one thread at a time; jobs share nothing.
+ * callback. Chrome's JSON and perf.data are recognised, and become Perfetto traces on the way.
+ * One job belongs to one thread at a time; jobs share nothing.
  *
  * SPDX-License-Identifier: Apache-2.0
  */
@@ -147,7 +148,7 @@ typedef struct normclock_limits {
     size_t packet_bytes; /* Also an expanded container; a zstd file's window gets half. */
     size_t sequences;
     size_t snapshots;
-    size_t table_bytes; /* Names, tracks and slices: for lists, checks, cuts and reports. */
+    size_t table_bytes; /* Names, tracks and slices; a quarter more for reading other formats. */
 } normclock_limits;
 
 /* Receives whole packets or whole lines. `piece` is 0 unless the job splits. */
@@ -280,7 +281,8 @@ normclock *normclock_open(const normclock_options *options, void *workspace, siz
 void normclock_close(normclock *job);
 
 /* Takes the bytes of input that begin at normclock_position(); they are not used after the call.
- * Output follows at once, unless a packet is waiting for a snapshot or the job cuts.
+ * Output follows at once, unless a packet is waiting for a snapshot, the job cuts, or the input is
+ * of another format and has to be sorted.
  *
  * Bytes that are pushed again must be the same as before. NORMCLOCK_SEEK never comes with
  * `lookahead` 0 and no window, split or selection. */
