@@ -73,7 +73,7 @@ static void say_event(scene *self, size_t index, char phase, int64_t ts) {
         say_key(self, "args");
         say(self, "{\"n\":%zu", index);
         const bool is_long = phase != 'C' && draw(self->choices, 256) == 255;
-        say(self, is_long ? ",\"long\":\"" : "");
+        say(self, "%s", is_long ? ",\"long\":\"" : "");
         for (size_t i = 0; is_long && i < LONG_ARGUMENT / 100; i++)
             say(self, "%100zu", index);
         say(self, is_long ? "\"}" : "}");
@@ -129,7 +129,7 @@ static void write_events(scene *self, ending fate) {
             say_event(self, index, event->kind == PAIR ? 'E' : 'e', event->ts + event->duration);
         }
         if (index != victim)
-            say(self, draw(self->choices, 8) ? ",\n" : "");
+            say(self, "%s", draw(self->choices, 8) ? ",\n" : "");
     }
 }
 
@@ -181,16 +181,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool comes_first = has_anchor && (fate != WHOLE || draw(&input, 2));
     draw_events(&self, origin);
     say(&self, "%s", draw(&input, 2) ? "\n" : "\xef\xbb\xbf");
-    say(&self,
-        comes_first  ? "{\"baseTimeNanoseconds\": %" PRId64 ","
-        : has_anchor ? "{"
-                     : "",
-        ANCHOR);
+    say(&self, "%s", has_anchor ? "{" : "");
+    if (comes_first)
+        say(&self, "\"baseTimeNanoseconds\": %" PRId64 ",", ANCHOR);
     say(&self, has_anchor ? "\"traceEvents\": [" : "[");
     say(&self, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"one\"}},");
     write_events(&self, fate);
-    if (fate == WHOLE)
-        say(&self, has_anchor ? "],\"beginningOfTime\":%" PRId64 "}" : "", ANCHOR / 1000);
+    if (fate == WHOLE && has_anchor)
+        say(&self, "],\"beginningOfTime\":%" PRId64 "}", ANCHOR / 1000);
 
     bytes packed = {0};
     if (packing < 2)
