@@ -350,6 +350,14 @@ class Threads(PerfTest):
         self.assertEqual(self.stacks(recording), [[("/sh", 1)], [("", 1)], [("/sh", 1)]])
         self.assertEqual(self.states(recording), [(3003, 2, None, "destroyed")])
 
+    def test_a_summary_counts_each_process_s_samples(self):
+        recording = program().comm(0, "other", 9).sample(4 * SECOND, pid=9)
+        for option, wanted in [("-q", [2, 1]), ("--start=1s", [1, 1]), ("--keep=thread:8", [1])]:
+            rows = self.json(recording, "--summary=json", option)["processes"]
+            self.assertEqual(
+                [(r["name"], r["events"]) for r in rows], [*zip(["app", "other"], wanted)]
+            )
+
     def test_switches_of_one_program(self):
         recording = Recording().comm(0, "app").switch(10, "in", 1, 2).switch(20, "preempted", 1, 2)
         recording.switch(30, "in", 1, 3).switch(35, "in", 2).switch(40, "out", 2).exit(50, 1)

@@ -30,7 +30,7 @@ static void see_event(void *context, const nc_event *event, uint32_t track) {
     summarizer *self = context;
     bool stands_alone = event->type == NC_COUNTER || event->type == NC_ADDEND ||
                         event->type == NC_SWITCH || event->type == NC_WAKING ||
-                        event->type == NC_TASK_STATE;
+                        event->type == NC_TASK_STATE || event->type == NC_TALLY;
     if (stands_alone && track != NC_NONE && nc_shows_time(&self->totals.playback, event->time))
         count_on_track(self, track, 1);
 }

@@ -1,6 +1,13 @@
 /* Samples of call stacks: perf's, Chrome's streamed ones, and those of any other profiler. */
 #include "payloads/items.h"
 
+/* A summary counts a sample for its process. */
+static void sight_sampled(nc_parser *parser, nc_ids ids) {
+    nc_sight_ids(parser, ids);
+    if (nc_wants(parser, NC_WANTS_ONLY_OWNED))
+        nc_add_event(parser, NC_TALLY, nc_thread_address(parser->catalog, parser->machine, ids));
+}
+
 static void read_perf_sample(nc_parser *parser, nc_bytes payload) {
     nc_message sample;
     nc_decode(&sample, payload);
@@ -16,8 +23,8 @@ static void read_perf_sample(nc_parser *parser, nc_bytes payload) {
             (nc_ids){nc_id_of(&sample, PerfSample_pid_tag), nc_id_of(&sample, PerfSample_tid_tag)};
     }
     if (!is_report) {
-        nc_sight_ids(parser, (nc_ids){(uint32_t)nc_number_of(&sample, PerfSample_pid_tag),
-                                      (uint32_t)nc_number_of(&sample, PerfSample_tid_tag)});
+        sight_sampled(parser, (nc_ids){(uint32_t)nc_number_of(&sample, PerfSample_pid_tag),
+                                       (uint32_t)nc_number_of(&sample, PerfSample_tid_tag)});
         if (nc_has_number(&sample, PerfSample_timebase_count_tag))
             nc_add_level(parser,
                          nc_key(parser->sequence, nc_number_of(&sample, PerfSample_cpu_tag)), 0);
@@ -50,7 +57,7 @@ static void read_stack_sample(nc_parser *parser, nc_bytes payload) {
     item->row.ids =
         (nc_ids){nc_id_of(&task, TaskContext_pid_tag), nc_id_of(&task, TaskContext_tid_tag)};
     if (item->row.ids.tid != NC_NO_ID)
-        nc_sight_ids(parser, item->row.ids);
+        sight_sampled(parser, item->row.ids);
 
     /* Its weights are counters. Samples with the same descriptors on one CPU have the same ones. */
     if (nc_wants(parser, NC_WANTS_SERIALS)) {
@@ -90,7 +97,7 @@ static void read_streamed_samples(nc_parser *parser, nc_bytes payload) {
         item->size = 2 + nc_varint_size(stack) + nc_varint_size(delta);
         if (scope->has_thread) {
             item->row.ids = scope->thread;
-            nc_sight_ids(parser, scope->thread);
+            sight_sampled(parser, scope->thread);
         }
         nc_deliver(parser);
     }
