@@ -11,6 +11,7 @@ typedef struct {
     uint64_t fields, read_format, branch_format, user_registers;
     bool is_inherited, has_trailers;
     nc_blob name;
+    struct nc_event_output *output; /* NULL until its first sample is written. */
 } nc_perf_event;
 
 typedef struct {

@@ -17,6 +17,7 @@ enum {
     OLD_HEADER_SIZE = 72, /* It has no features. */
     HEADER_SIZE = 104,
     SECTION_SIZE = 16,
+    OTHER_PARTS = 4,
     FIRST_SIMPLEPERF_FEATURE = 128,
     DELAYED_PIECE = 32 * 1024,
 };
@@ -61,7 +62,8 @@ typedef struct {
     section attrs, records;
     bool has_feature[NC_FEATURES];
 
-    NC_ARRAY(kept_part) kept;
+    kept_part kept[NC_FEATURES + OTHER_PARTS];
+    size_t kept_count;
     nc_blob head, table, tail, beyond, features[NC_FEATURES];
 
     /* perf inject may put the events after the records, which must then wait for them. */
@@ -94,11 +96,11 @@ static section next_section(nc_cursor *cursor) {
 
 static void keep(reader *self, section wanted, nc_blob *bytes) {
     bytes->count = 0;
-    *NC_PUSH(self->profile.arena, self->kept) = (kept_part){wanted, bytes};
+    self->kept[self->kept_count++] = (kept_part){wanted, bytes};
 }
 
 static void keep_what_is_wanted(reader *self, nc_bytes bytes) {
-    NC_EACH (part, self->kept) {
+    for (const kept_part *part = self->kept; part < self->kept + self->kept_count; part++) {
         const uint64_t from = part->section.start + part->bytes->count;
         const uint64_t to = NC_MIN(part->section.end, self->position + bytes.size);
         if (from < self->position || from >= to)
@@ -113,7 +115,7 @@ static void keep_what_is_wanted(reader *self, nc_bytes bytes) {
 
 /* It has run out if those bytes were not kept. */
 static nc_cursor cursor_at(const reader *self, section wanted) {
-    NC_EACH (part, self->kept) {
+    for (const kept_part *part = self->kept; part < self->kept + self->kept_count; part++) {
         const uint64_t start = part->section.start;
         if (wanted.start >= start && wanted.end - start <= part->bytes->count)
             return nc_cursor_in(&self->profile,
@@ -169,7 +171,7 @@ static void read_header(reader *self) {
 }
 
 static void begin_records(reader *self) {
-    self->kept.at[0].section.end = self->position;
+    self->kept[0].section.end = self->position;
     self->are_records_delayed = self->attrs.start >= self->records.end;
     if (self->are_records_delayed) {
         nc_tape_init(&self->delayed, self->profile.arena, self->profile.importing->spill,
@@ -233,10 +235,18 @@ static void take_records(reader *self, nc_bytes bytes) {
         nc_blob_append(self->profile.arena, &self->unread, nc_after(bytes, taken));
 }
 
+static void next_stage(reader *self) {
+    switch (self->stage++) {
+    case IN_MAGIC: read_magic(self); break;
+    case IN_HEADER: read_header(self); break;
+    case BEFORE_RECORDS: begin_records(self); break;
+    case IN_RECORDS: begin_table(self); break;
+    case IN_TABLE: read_table(self); break;
+    default: pass_the_end(self);
+    }
+}
+
 static void take(nc_importer *importer, nc_bytes bytes) {
-    static void (*const after[])(reader *) = {
-        [IN_MAGIC] = read_magic,    [IN_HEADER] = read_header, [BEFORE_RECORDS] = begin_records,
-        [IN_RECORDS] = begin_table, [IN_TABLE] = read_table,   [IN_FEATURES] = pass_the_end};
     reader *self = (reader *)importer;
     while (notes_of(self)->status == NORMCLOCK_OK) {
         const nc_bytes part = {bytes.data,
@@ -251,7 +261,7 @@ static void take(nc_importer *importer, nc_bytes bytes) {
         bytes = nc_after(bytes, part.size);
         if (self->position < self->stage_end)
             return;
-        after[self->stage++](self);
+        next_stage(self);
     }
 }
 
@@ -340,7 +350,7 @@ static nc_importer *open_reader(nc_importing *importing) {
     nc_profile_init(&self->profile, importing);
     self->stream = (nc_perf_stream){.profile = &self->profile, .features = self->features};
     self->stage_end = PIPE_HEADER_SIZE;
-    *NC_PUSH(importing->arena, self->kept) = (kept_part){{0, NO_END}, &self->head};
+    keep(self, (section){0, NO_END}, &self->head);
     return &self->importer;
 }
 

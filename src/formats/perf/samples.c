@@ -9,7 +9,7 @@ enum { FIRST_HARDWARE_COUNTER = 10, HARDWARE_COUNTERS = 10 };
 
 enum { LONGEST_NAME = 200, DESCRIPTION_ROOM = LONGEST_NAME + 64 };
 
-typedef struct {
+typedef struct nc_event_output {
     nc_out_sequence sequence;
     uint32_t own_reading; /* Among those of its group; the others are its followers. */
 } event_output;
@@ -17,11 +17,10 @@ typedef struct {
 struct nc_samples {
     nc_profile *profile;
     nc_stacks *stacks;
-    nc_out_sequence *latest; /* For losses. On any other they would make an empty counter. */
-    NC_ARRAY(event_output *) outputs; /* By event; NULL before its first sample. */
-    NC_TABLE(uint64_t) totals;        /* By CPU and reading, in each event. */
-    nc_map counters;                  /* Numbers the kernel's, by id, reading and event. */
-    NC_TABLE(uint64_t) last_values;   /* By that number and thread. */
+    nc_out_sequence *latest;        /* For losses. On any other they would make an empty counter. */
+    NC_TABLE(uint64_t) totals;      /* By CPU and reading, in each event. */
+    nc_map counters;                /* Numbers the kernel's, by id, reading and event. */
+    NC_TABLE(uint64_t) last_values; /* By that number and thread. */
 };
 
 nc_samples *nc_samples_new(nc_profile *profile, nc_stacks *stacks) {
@@ -119,24 +118,22 @@ static uint64_t growth_of(nc_samples *samples, const nc_happening *sample, uint3
     return growth;
 }
 
-static void put_counts(nc_samples *samples, const nc_happening *sample, nc_buffer *out) {
+static void put_counts(nc_samples *samples, const nc_happening *sample, uint32_t own_reading,
+                       nc_buffer *out) {
     if (sample->detail == 0 && sample->words[0] > 0)
         nc_put_number(out, PerfSample_timebase_count_tag,
                       add_to_total(samples, sample, 0, sample->words[0]));
     for (uint32_t i = 0; i < sample->detail; i++)
-        nc_put_number(out,
-                      i == samples->outputs.at[sample->event]->own_reading
-                          ? PerfSample_timebase_count_tag
-                          : PerfSample_follower_counts_tag,
-                      add_to_total(samples, sample, i, growth_of(samples, sample, i)));
+        nc_put_number(
+            out, i == own_reading ? PerfSample_timebase_count_tag : PerfSample_follower_counts_tag,
+            add_to_total(samples, sample, i, growth_of(samples, sample, i)));
 }
 
 void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
-    const uint32_t event = sample->event;
-    event_output **output = NC_SLOT(samples->profile->arena, samples->outputs, event);
-    if (NC_UNLIKELY(!*output))
-        *output = begin_event(samples, sample);
-    nc_out_sequence *sequence = &(*output)->sequence;
+    nc_perf_event *event = &samples->profile->events.all.at[sample->event];
+    if (NC_UNLIKELY(!event->output))
+        event->output = begin_event(samples, sample);
+    nc_out_sequence *sequence = &event->output->sequence;
     const uint32_t stack = nc_intern_stack(samples->stacks, sequence, sample);
     const unsigned mode = sample->misc & NC_MODE_BITS;
     nc_buffer *out =
@@ -144,7 +141,7 @@ void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
     nc_nest payload = nc_open(out, TracePacket_perf_sample_tag, 0);
     if (sample->cpu != NC_NONE)
         nc_put_number(out, PerfSample_cpu_tag, sample->cpu);
-    if (samples->profile->events.all.at[event].fields & NC_SAMPLE_TID) {
+    if (event->fields & NC_SAMPLE_TID) {
         nc_put_number(out, PerfSample_pid_tag, sample->pid);
         nc_put_number(out, PerfSample_tid_tag, sample->tid);
     }
@@ -152,7 +149,7 @@ void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
         nc_put_number(out, PerfSample_callstack_iid_tag, stack);
     /* Perfetto numbers the modes as Linux does. */
     nc_put_number(out, PerfSample_cpu_mode_tag, mode <= NC_IN_GUEST_USER ? mode : 0);
-    put_counts(samples, sample, out);
+    put_counts(samples, sample, event->output->own_reading, out);
     nc_end_payload(samples->profile, payload);
 }
 
