@@ -49,6 +49,11 @@ NC_INLINE void nc_end_packet(nc_packets *packets) {
 /* Starts the sequence, unless it has started, for an importer that writes packets by itself. */
 void nc_start_sequence(nc_packets *packets, nc_out_sequence *sequence);
 
+/* A tag and a number or a length, for hot paths that have checked their room. */
+NC_INLINE uint8_t *nc_write_field(uint8_t *at, uint32_t number, unsigned type, uint64_t value) {
+    return nc_write_varint(nc_write_varint(at, NC_TAG(number, type)), value);
+}
+
 /* The iid of an entry in this field of InternedData. `contents` is the entry's other fields. Call
  * it between packets. */
 uint32_t nc_intern_message(nc_packets *packets, nc_out_sequence *sequence, uint32_t field,

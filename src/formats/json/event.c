@@ -26,16 +26,6 @@ static nc_json_key_id identify(nc_bytes key) {
     return id;
 }
 
-static NC_NOINLINE void put_rare_scalar(nc_buffer *out, const nc_json_value *value) {
-    double real;
-    if (value->type == NC_JSON_NUMBER && value->number.is_integer && !value->number.is_negative)
-        nc_put_number(out, DebugAnnotation_uint_value_tag, value->number.digits);
-    else if (nc_json_real(value, &real))
-        nc_put_double(out, DebugAnnotation_double_value_tag, real);
-    else if (value->type != NC_JSON_NULL)
-        nc_put_number(out, DebugAnnotation_bool_value_tag, value->type == NC_JSON_TRUE);
-}
-
 /* What follows a value in an object. */
 typedef struct {
     const uint8_t *at; /* The next value, or the byte after the object; NULL after a failure. */
@@ -68,61 +58,88 @@ NC_INLINE step take_lead(nc_json_event *event, nc_leads *leads, nc_guesses *gues
     return (step){.at = at + lead->size, .lead = lead, .meaning = lead->meaning};
 }
 
+/* The trace processor gives no index to an element without a value, and so misnumbers the rest.
+ * That is why a null is NaN there, and why an empty array or object is JSON text. */
+static void put_scalar(nc_buffer *out, const nc_json_value *value, bool is_element) {
+    double real = NAN;
+    if (value->type == NC_JSON_STRING)
+        nc_put_bytes(out, DebugAnnotation_string_value_tag, value->text);
+    else if (value->type == NC_JSON_NUMBER && value->number.is_integer &&
+             !value->number.is_negative)
+        nc_put_number(out, DebugAnnotation_uint_value_tag, value->number.digits);
+    else if (value->type == NC_JSON_TRUE || value->type == NC_JSON_FALSE)
+        nc_put_number(out, DebugAnnotation_bool_value_tag, value->type == NC_JSON_TRUE);
+    else if (nc_json_real(value, &real) || is_element)
+        nc_put_double(out, DebugAnnotation_double_value_tag, real);
+}
+
+/* The commonest annotation. Its length takes one byte. `iid` is 0 for an element. */
+NC_INLINE void put_integer(nc_buffer *out, uint32_t field, uint32_t iid, int64_t integer) {
+    enum { HEAD = 2, MOST_BYTES = 32 };
+    uint8_t *start = nc_buffer_room(out, MOST_BYTES), *at = start + HEAD;
+    if (iid)
+        at = nc_write_field(at, DebugAnnotation_name_iid_tag, NC_VARINT, iid);
+    out->at = at = nc_write_field(at, DebugAnnotation_int_value_tag, NC_VARINT, (uint64_t)integer);
+    start[0] = (uint8_t)NC_TAG(field, NC_DELIMITED);
+    start[1] = (uint8_t)(at - start - HEAD);
+}
+
 /* NOLINTBEGIN(misc-no-recursion): no deeper than NC_JSON_DEEPEST. */
 
 static const uint8_t *put_collection(nc_json_event *event, const uint8_t *at, unsigned depth,
                                      nc_lead *lead);
 
-NC_INLINE const uint8_t *put_value(nc_json_event *event, const uint8_t *at, unsigned depth,
-                                   nc_lead *lead) {
-    nc_json_value value;
-    int64_t integer;
-    if (*at == '{' || *at == '[')
-        return put_collection(event, at, depth, lead);
-    if (!(at = nc_json_scan(&event->scanner, at, depth, &value)))
+/* Writes the value after a step as a field with this number. */
+NC_INLINE const uint8_t *put_annotation(nc_json_event *event, step next, unsigned depth,
+                                        uint32_t field) {
+    nc_buffer *out = &event->body;
+    const bool is_element = field == DebugAnnotation_array_values_tag;
+    const bool is_collection = *next.at == '{' || *next.at == '[';
+    nc_json_value value = {0};
+    int64_t integer = 0;
+    if (!is_collection && !(next.at = nc_json_scan(&event->scanner, next.at, depth, &value)))
         return NULL;
-    if (value.type == NC_JSON_STRING)
-        nc_put_bytes(&event->body, DebugAnnotation_string_value_tag, value.text);
-    else if (nc_json_integer(&value, &integer))
-        nc_put_number(&event->body, DebugAnnotation_int_value_tag, (uint64_t)integer);
+    const bool is_integer = nc_json_integer(&value, &integer);
+    if (is_integer && (is_element || next.meaning)) {
+        put_integer(out, field, next.meaning, integer);
+        return next.at;
+    }
+    nc_nest annotation = nc_open(out, field, value.text.size);
+    if (next.meaning)
+        nc_put_number(out, DebugAnnotation_name_iid_tag, next.meaning);
+    else if (!is_element)
+        nc_put_bytes(out, DebugAnnotation_name_tag, next.key);
+    if (is_collection)
+        next.at = put_collection(event, next.at, depth, next.lead);
+    else if (is_integer)
+        nc_put_number(out, DebugAnnotation_int_value_tag, (uint64_t)integer);
     else
-        put_rare_scalar(&event->body, &value);
-    return at;
+        put_scalar(out, &value, is_element);
+    nc_close(out, annotation);
+    return next.at;
 }
 
-/* `at` is after the brace. Each member becomes a field with this number. */
+/* `at` is after the brace. */
 NC_INLINE const uint8_t *put_members(nc_json_event *event, const uint8_t *at, unsigned depth,
                                      nc_guesses *guesses, uint32_t field) {
     do {
         const step next = take_lead(event, &event->argument_leads, guesses, at);
         if (!next.at || next.meaning == NC_ENDS_OBJECT)
             return next.at;
-        nc_nest annotation = nc_open(&event->body, field, 0);
-        if (NC_LIKELY(next.meaning))
-            nc_put_number(&event->body, DebugAnnotation_name_iid_tag, next.meaning);
-        else
-            nc_put_bytes(&event->body, DebugAnnotation_name_tag, next.key);
-        at = put_value(event, next.at, depth, next.lead);
-        nc_close(&event->body, annotation);
+        at = put_annotation(event, next, depth, field);
         guesses = &next.lead->next;
     } while (at);
     return NULL;
 }
 
-/* The trace processor gives no index to an element without a value, and so misnumbers the rest.
- * That is why a null is NaN here, and why an empty array or object is JSON text. */
 static const uint8_t *put_elements(nc_json_event *event, const uint8_t *at, unsigned depth,
                                    nc_lead *lead) {
     while (*(at = nc_json_next(at)) != ']') {
         if (*at == '}')
             return nc_json_fail(&event->scanner, at);
-        nc_nest annotation = nc_open(&event->body, DebugAnnotation_array_values_tag, 0);
-        const uint8_t *start = event->body.at;
-        if (!(at = put_value(event, at, depth, lead)))
+        const step next = {.at = at, .lead = lead};
+        if (!(at = put_annotation(event, next, depth, DebugAnnotation_array_values_tag)))
             return NULL;
-        if (event->body.at == start)
-            nc_put_double(&event->body, DebugAnnotation_double_value_tag, NAN);
-        nc_close(&event->body, annotation);
     }
     return at + 1;
 }
@@ -144,17 +161,15 @@ static const uint8_t *put_collection(nc_json_event *event, const uint8_t *at, un
 
 /* NOLINTEND(misc-no-recursion) */
 
-/* Arguments that are no object become one annotation. */
+/* Arguments that are no object become one annotation, unless they are null. */
 static NC_NOINLINE const uint8_t *put_odd_arguments(nc_json_event *event, const uint8_t *at,
                                                     nc_lead *lead) {
-    nc_nest annotation = nc_open(&event->body, TrackEvent_debug_annotations_tag, 0);
-    nc_put_bytes(&event->body, DebugAnnotation_name_tag, NC_LITERAL("args"));
-    const uint8_t *named = event->body.at, *end = put_value(event, at, 1, lead);
-    if (event->body.at == named)
-        nc_buffer_emptied(&event->body);
-    else
-        nc_close(&event->body, annotation);
-    return end;
+    nc_json_value value;
+    const uint8_t *end = nc_json_scan(&event->scanner, at, 1, &value);
+    const step only = {.at = at, .lead = lead, .key = NC_LITERAL("args")};
+    return !end || value.type == NC_JSON_NULL
+               ? end
+               : put_annotation(event, only, 1, TrackEvent_debug_annotations_tag);
 }
 
 static const uint8_t *scan_arguments(nc_json_event *event, const uint8_t *at, nc_lead *lead) {

@@ -8,10 +8,19 @@ const uint8_t nc_json_masks[] = {ONES_16, ONES_16, ONES_16, ONES_16, ONES_16, ON
 _Static_assert(NC_LONGEST_CACHED_NAME == 7 * 16, "half of the masks are ones");
 _Static_assert((int)NC_LONGEST_CACHED_NAME <= (int)NC_JSON_PADDING, "comparing may reach so far");
 
+enum { PLACES_TRIED = 4 };
+
+static bool is_taken(const nc_lead *lead, nc_bytes text) {
+    return lead->size > 0 && !(lead->size == text.size &&
+                               nc_same_start(lead->text, text.data, text.size, sizeof lead->text));
+}
+
 nc_lead *nc_learn_lead(nc_leads *leads, nc_guesses *guesses, nc_bytes text, uint32_t meaning) {
     if (text.size > NC_LONGEST_LEAD || meaning == 0)
         return &leads->spare;
-    const size_t index = nc_quick_hash(text, 0, NC_LEAD_BITS);
+    size_t index = nc_quick_hash(text, 0, NC_LEAD_BITS);
+    for (size_t tried = 1; tried < PLACES_TRIED && is_taken(&leads->all[index], text); tried++)
+        index = (index + 1) % NC_COUNT(leads->all);
     nc_lead *lead = &leads->all[index];
     memmove(guesses->leads + 1, guesses->leads, sizeof *guesses - sizeof *guesses->leads);
     guesses->leads[0] = (uint16_t)index;

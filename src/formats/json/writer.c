@@ -70,10 +70,6 @@ static void describe(nc_json_writer *self, nc_out_sequence *sequence, uint32_t t
     nc_end_packet(self->packets);
 }
 
-NC_INLINE uint8_t *write_field(uint8_t *at, uint32_t number, unsigned type, uint64_t value) {
-    return nc_write_varint(nc_write_varint(at, NC_TAG(number, type)), value);
-}
-
 /* Writes a packet, but for the last `size` bytes of its track event. A `type` of 0 is left to
  * those. This is the hot path, so the lengths are worked out first, and the room is checked once.
  */
@@ -88,16 +84,16 @@ NC_INLINE void start_event(nc_json_writer *self, const nc_out_sequence *sequence
                           nc_varint_size(sequence->id) + SHORT_FIELD + TAG + nc_varint_size(event) +
                           event;
     uint8_t *at = nc_buffer_room(&self->packets->out, MOST_BYTES);
-    at = write_field(at, Trace_packet_tag, NC_DELIMITED, packet);
-    at = write_field(at, TracePacket_timestamp_tag, NC_VARINT, stamp);
+    at = nc_write_field(at, Trace_packet_tag, NC_DELIMITED, packet);
+    at = nc_write_field(at, TracePacket_timestamp_tag, NC_VARINT, stamp);
     if (NC_UNLIKELY(is_early))
-        at = write_field(at, TracePacket_timestamp_clock_id_tag, NC_VARINT, NC_EARLY_CLOCK);
-    at = write_field(at, TracePacket_sequence_id_tag, NC_VARINT, sequence->id);
-    at = write_field(at, TracePacket_sequence_flags_tag, NC_VARINT, NC_FLAG_NEEDS_STATE);
-    at = write_field(at, TracePacket_track_event_tag, NC_DELIMITED, event);
+        at = nc_write_field(at, TracePacket_timestamp_clock_id_tag, NC_VARINT, NC_EARLY_CLOCK);
+    at = nc_write_field(at, TracePacket_sequence_id_tag, NC_VARINT, sequence->id);
+    at = nc_write_field(at, TracePacket_sequence_flags_tag, NC_VARINT, NC_FLAG_NEEDS_STATE);
+    at = nc_write_field(at, TracePacket_track_event_tag, NC_DELIMITED, event);
     if (type)
-        at = write_field(at, TrackEvent_type_tag, NC_VARINT, type);
-    self->packets->out.at = write_field(at, TrackEvent_track_uuid_tag, NC_VARINT, uuid);
+        at = nc_write_field(at, TrackEvent_type_tag, NC_VARINT, type);
+    self->packets->out.at = nc_write_field(at, TrackEvent_track_uuid_tag, NC_VARINT, uuid);
 }
 
 static void write_event(nc_json_writer *self, nc_out_sequence *sequence, uint32_t track,
