@@ -515,8 +515,11 @@ class Limits(Json):
         )
 
     def test_names_past_what_is_interned(self):
-        events = [X(f"{n:0200}", n, 1, cat=str(n), args={str(n): n}) for n in range(1, 40000)]
-        rows = self.slices(text(*events, events[0]), "name category args")
+        events = [X(f"{n:0200}", n, 1, cat=str(n), args={str(n): n}) for n in range(1, 62000)]
+        output = self.run_on(text(*events, events[0]))
+        self.assertEqual(output.count(events[0]["name"].encode()), 1)
+        self.assertIn(notation.message(f'23:"{events[-1]["name"]}"'), output)
+        rows = self.slices(output, "name category args")
         self.assertEqual(rows[1:], [(e["name"], e["cat"], e["args"]) for e in events])
 
     @native_only

@@ -72,4 +72,5 @@ void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,
         readings[count++] = reading_of(NC_EARLY_CLOCK, nc_early_time(anchor, 0));
     nc_put_snapshot(nc_begin_packet(packets, sequence), readings, count, NC_TRACE_FILE);
     nc_end_packet(packets);
+    nc_put_boot_placeholder(packets, NC_TRACE_FILE);
 }

@@ -21,7 +21,7 @@ static nc_json_key_id identify(nc_bytes key) {
                                                      [NC_JSON_FLOW_IN] = "flow_in",
                                                      [NC_JSON_FLOW_OUT] = "flow_out"};
     nc_json_key_id id = NC_JSON_PH;
-    while (id < NC_JSON_OTHER && (*key.data != *names[id] || !nc_json_is(key, names[id])))
+    while (id < NC_JSON_OTHER && (*key.data != (uint8_t)*names[id] || !nc_json_is(key, names[id])))
         id++;
     return id;
 }
@@ -55,7 +55,8 @@ NC_INLINE step take_lead(nc_json_event *event, nc_leads *leads, nc_guesses *gues
     nc_lead *lead = nc_guess_lead(leads, guesses, at);
     if (NC_UNLIKELY(!lead || (at[lead->size] <= ' ' && lead->meaning != NC_ENDS_OBJECT)))
         return scan_lead(event, leads, guesses, at);
-    return (step){.at = at + lead->size, .lead = lead, .meaning = lead->meaning};
+    return (step){
+        .at = at + lead->size, .lead = lead, .meaning = lead->meaning, .key = NC_NO_BYTES};
 }
 
 /* The trace processor gives no index to an element without a value, and so misnumbers the rest.
