@@ -12,12 +12,12 @@ $(call objects,bench/peer_nanopb.c) tidy/bench/peer_nanopb.c: $(GENERATED)/peer.
 
 $(GENERATED)/%.pb.h $(GENERATED)/%.pb.c: bench/%.proto bench/%.options
 	@mkdir -p $(@D)
-	nanopb_generator.py -q -I bench -D $(@D) $*.proto
+	$(call say,GEN)nanopb_generator.py -q -I bench -D $(@D) $*.proto
 
 $(BUILD)/bench/peer_protobuf: bench/peer_protobuf.cc $(PEER_SUPPORT)
 	@mkdir -p $(BUILD)/protobuf $(@D)
-	protoc -I bench --cpp_out=$(BUILD)/protobuf bench/peer.proto
-	$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/peer.pb.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
+	$(QUIETLY)protoc -I bench --cpp_out=$(BUILD)/protobuf bench/peer.proto
+	$(call say,CXX)$(CXX) -O2 -I. -isystem $(BUILD)/protobuf $^ $(BUILD)/protobuf/peer.pb.cc $(NANOPB) $(LIBS) -lprotobuf -o $@
 
 .PHONY: bench
 bench: all $(addprefix $(BUILD)/bench/,generate profile library peer_nanopb peer_protobuf) ## Print the table of speeds; TRACES and JSON_TRACES add files

@@ -211,7 +211,10 @@ typedef struct normclock_placement {
     int64_t moved_ns;    /* The time of its first event in the merge, less that time alone. */
 } normclock_placement;
 
+/* Start from normclock_defaults(). Later releases add members at the end, and `size` tells the
+ * library which of them a program knows. */
 typedef struct normclock_options {
+    size_t size;
     normclock_write *write;
     void *context;
     normclock_format format;
@@ -267,8 +270,15 @@ typedef struct normclock_summary {
     unsigned pieces;
 } normclock_summary;
 
+/* For other languages: normclock_defaults(), for a structure of this size. It may end early. */
+void normclock_set_defaults(normclock_options *options, size_t size);
+
 /* A plain filter with the stated limits. Set `write` before use. */
-normclock_options normclock_defaults(void);
+static inline normclock_options normclock_defaults(void) {
+    normclock_options options;
+    normclock_set_defaults(&options, sizeof options);
+    return options;
+}
 
 /* Returns 0 if the limits are too large to address, or too small to work with. */
 size_t normclock_workspace_size(const normclock_options *options);

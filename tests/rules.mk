@@ -6,11 +6,11 @@ RUN_TESTS = MAKEFLAGS= NORMCLOCK_BUILD=$(BUILD) $(TEST_PYTHON) -B tests/run.py
 $(BUILD)/objects/tests/unit.o: CPPFLAGS += -fno-builtin
 $(BUILD)/tests/unit: $(call objects,tests/unit.c fuzz/support/protobuf.c fuzz/support/drive.c fuzz/support/generate.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
-	$(filter-out -static,$(LINK)) $^ $(NANOPB) $(LIBS) -lcmocka -o $@
+	$(subst -static,,$(LINK)) $^ $(NANOPB) $(LIBS) -lcmocka -o $@
 
 $(BUILD)/tests/tables: $(call objects,tests/tables.c $(wildcard src/base/*.c))
 	@mkdir -p $(@D)
-	$(filter-out -static,$(LINK)) $^ -lcmocka -o $@
+	$(subst -static,,$(LINK)) $^ -lcmocka -o $@
 
 $(BUILD)/tests/events: $(call objects,tests/events.c) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
@@ -18,7 +18,7 @@ $(BUILD)/tests/events: $(call objects,tests/events.c) $(LIBRARY_OBJECTS)
 
 $(BUILD)/tests/faults.so: tests/faults.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -U_FORTIFY_SOURCE -fPIC -shared $< -o $@
+	$(call say,CC)$(CC) $(LANGUAGE) $(WARNINGS) -O1 -U_FORTIFY_SOURCE -fPIC -shared $< -o $@
 
 .PHONY: test test-unsanitized demo coverage mutants lint cross-test
 test: $(TEST_PROGRAMS) ## Run the tests, the corpus under the sanitizers

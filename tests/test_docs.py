@@ -1,13 +1,14 @@
 """Runs the examples, and every command in the README and the manual."""
 
 import gzip
+import json
 import os
 import re
 import shutil
 import subprocess
 
 import notation
-from harness import BOOT, BUILD, COMMAND, ROOT, Test, case, generated, native_only
+from harness import BOOT, BUILD, ROOT, Test, case, generated, native_only
 from perf_data import Recording
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -67,6 +68,7 @@ class Docs(Test):
         ]
         self.assertGreater(len(commands), 10)
         for block in commands:
+            block = block.replace("python3 ", f"LD_LIBRARY_PATH={self.folder}/usr/lib python3 ")
             done = subprocess.run(
                 ["bash", "-e", "-c", block],
                 cwd=self.folder,
@@ -95,23 +97,32 @@ class Docs(Test):
             ):
                 self.assertRegex(ci, rf"make.* {target}\b")
 
+    def example(self, name, *arguments, **options):
+        command = [shutil.which("python3"), ROOT / "docs/examples" / name, *arguments]
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(BUILD)}
+        done = subprocess.run(command, capture_output=True, env=environment, **options)
+        return done.returncode, done.stdout.decode().splitlines(), done.stderr.decode()
+
     def test_the_reader_with_no_clock_logic(self):
-        normal = subprocess.run(
-            COMMAND,
-            input=notation.trace((ROOT / "docs/examples/demo.trace").read_text()),
-            capture_output=True,
-            check=True,
-        ).stdout
-        printed = subprocess.run(
-            [shutil.which("python3"), ROOT / "docs/examples/read_times.py"],
-            input=normal,
-            capture_output=True,
-            check=True,
-        ).stdout
-        self.assertEqual(
-            [int(line.split()[0]) for line in printed.splitlines()],
-            [ts for ts, in self.columns(normal, "ts")],
-        )
+        kinds = ["slice_begin", "slice_end", "instant"]
+        for trace in (ROOT / "docs/examples/demo.trace").read_text(), generated("chrome", 50_000):
+            normal = self.run_on(trace)
+            self.assertEqual(
+                self.example("read_times.py", input=normal)[1],
+                [
+                    f"{ts:>12} {name or ''!r}"
+                    for ts, name in self.columns(normal, "ts name", kinds=kinds)
+                ],
+            )
+
+    def test_slices_through_ctypes(self):
+        """The trace is large enough to spill."""
+        trace = self.write("trace", generated("chrome", 12_000_000))
+        summary = json.loads(self.run_on(b"", "--summary=json", trace))["slices"][:10]
+        expected = [f"{row['total_ns']:>15} ns  {row['name']!r}" for row in summary]
+        self.assertEqual(self.example("slices.py", trace), (0, expected, ""))
+        status, _, error = self.example("slices.py", self.write("text", b"Dear reader\n"))
+        self.assertEqual((status, "not a Perfetto" in error), (1, True), error)
 
     def test_the_manual_and_the_completions_have_every_option(self):
         options = re.findall(

@@ -171,6 +171,39 @@ static void misuse_is_refused(void **state) {
     assert_int_equal(normclock_workspace_size(&options), 0);
 }
 
+static normclock_status run_with(const normclock_options *options, view trace) {
+    normclock *job = normclock_open(options, workspace, normclock_workspace_size(options));
+    normclock_status status = push_all(job, trace);
+    normclock_close(job);
+    return status;
+}
+
+static void options_may_be_of_an_older_or_a_newer_header(void **state) {
+    (void)state;
+    bytes trace = some_trace();
+    struct {
+        normclock_options known;
+        uint64_t newer;
+    } options = {small_options(), 0};
+    options.known.write = discard;
+    options.known.size = sizeof options;
+    assert_int_equal(run_with(&options.known, view_of(&trace)), NORMCLOCK_DONE);
+    options.newer = 1;
+    assert_int_equal(run_with(&options.known, view_of(&trace)), NORMCLOCK_MISUSE);
+    options.known.size = 0;
+    assert_int_equal(run_with(&options.known, view_of(&trace)), NORMCLOCK_DONE);
+
+    options.known.rule_count = 1;
+    assert_int_equal(run_with(&options.known, view_of(&trace)), NORMCLOCK_MISUSE);
+    options.known.size = offsetof(normclock_options, rule_count);
+    assert_int_equal(run_with(&options.known, view_of(&trace)), NORMCLOCK_DONE);
+
+    normclock_set_defaults(&options.known, offsetof(normclock_options, rule_count));
+    assert_true(options.known.lookahead == NORMCLOCK_UNBOUNDED && options.known.rule_count == 1);
+    normclock_set_defaults(&options.known, sizeof options);
+    assert_true(options.known.size == sizeof options && options.newer == 0);
+}
+
 static void a_full_table_is_a_limit(void **state) {
     (void)state;
     bytes trace = some_trace();
@@ -324,6 +357,7 @@ int main(void) {
         cmocka_unit_test(errors_are_sticky_and_have_offsets),
         cmocka_unit_test(a_failed_write_ends_the_job),
         cmocka_unit_test(misuse_is_refused),
+        cmocka_unit_test(options_may_be_of_an_older_or_a_newer_header),
         cmocka_unit_test(a_full_table_is_a_limit),
         cmocka_unit_test(a_second_reading_must_see_the_same_bytes),
         cmocka_unit_test(a_waiting_packet_must_come_back_the_same),

@@ -8,7 +8,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-TIMESTAMP, TRACK_EVENT, NAME = 8, 11, 23
+TIMESTAMP, SEQUENCE, TRACK_EVENT, INTERNED_DATA, MACHINE = 8, 10, 11, 12, 98  # Of a packet.
+NAME_IID, NAME = 10, 23  # Of a track event. The end of a slice needs neither.
+EVENT_NAMES, IID, INTERNED_NAME = 2, 1, 2  # Of interned data, and of an entry in it.
 
 
 def varint(stream: BinaryIO) -> int:
@@ -21,7 +23,8 @@ def varint(stream: BinaryIO) -> int:
     return value
 
 
-def fields(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
+def fields(source: BinaryIO | bytes) -> Iterator[tuple[int, Any]]:
+    stream = io.BytesIO(source) if isinstance(source, bytes) else source
     while tag := varint(stream):
         if tag & 7 == 0:
             yield tag >> 3, varint(stream)
@@ -29,8 +32,15 @@ def fields(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
             yield tag >> 3, stream.read({1: 8, 5: 4}.get(tag & 7) or varint(stream))
 
 
+names = {}  # A sequence may give a name once, and then only its number.
 for _, data in fields(sys.stdin.buffer):
-    packet = dict(fields(io.BytesIO(data)))
+    packet = dict(fields(data))
+    sequence = packet.get(MACHINE), packet.get(SEQUENCE)
+    for number, value in fields(packet.get(INTERNED_DATA, b"")):
+        if number == EVENT_NAMES:
+            entry = dict(fields(value))
+            names[sequence, entry.get(IID)] = entry.get(INTERNED_NAME, b"")
     if TRACK_EVENT in packet and TIMESTAMP in packet:
-        name = dict(fields(io.BytesIO(packet[TRACK_EVENT]))).get(NAME, b"")
+        event = dict(fields(packet[TRACK_EVENT]))
+        name = names.get((sequence, event.get(NAME_IID)), event.get(NAME, b""))
         print(f"{packet[TIMESTAMP]:>12} {name.decode(errors='replace')!r}")

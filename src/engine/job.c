@@ -3,6 +3,7 @@
 
 #include "engine/delivery.h"
 #include "engine/digest.h"
+#include "engine/options.h"
 #include "engine/stream.h"
 #include "payloads/kind.h"
 
@@ -32,8 +33,9 @@ enum { CACHED_PUSH_SIZE = 256 * 1024 };
 enum { JOB_SIZE = (sizeof(normclock) + 63) / 64 * 64 };
 
 size_t normclock_workspace_size(const normclock_options *options) {
+    const normclock_options own = nc_own_options(options);
     nc_layout layout;
-    return nc_lay_out(options, &layout) ? JOB_SIZE + layout.total : 0;
+    return nc_lay_out(&own, &layout) ? JOB_SIZE + layout.total : 0;
 }
 
 static nc_consumer *consumer_of(const normclock *job) {
@@ -125,7 +127,8 @@ static nc_readings plan_by_options(nc_stage *stage, void *context) {
 }
 
 normclock *normclock_open(const normclock_options *options, void *workspace, size_t size) {
-    return nc_open_planned(options, workspace, size, plan_by_options, NULL);
+    const normclock_options own = nc_own_options(options);
+    return nc_open_planned(&own, workspace, size, plan_by_options, NULL);
 }
 
 void normclock_close(normclock *job) {

@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "cut/cut.h"
+#include "engine/options.h"
 #include "engine/stream.h"
 #include "list/list.h"
 #include "report/report.h"
@@ -17,24 +18,13 @@ enum { BYTES_PER_SEQUENCE = 1024, BYTES_PER_SNAPSHOT = 200, MOST_SEQUENCES = 1 <
 enum { TABLES_PER_INDEX = 16 };
 
 #define SMALLEST_PACKET_LIMIT (64 * NC_KIB)
-#define LARGEST_PACKET_LIMIT (256 * NC_MIB)
 #define FIXED_CLOCK_BYTES (10 * NC_MIB) /* Shapes, and packets held for the trace clock. */
 #define FIXED_BYTES NC_MIB
-
-normclock_options normclock_defaults(void) {
-    return (normclock_options){
-        .lookahead = NORMCLOCK_UNBOUNDED,
-        .margin_ns = NORMCLOCK_DEFAULT_MARGIN,
-        .limits = {.packet_bytes = LARGEST_PACKET_LIMIT,
-                   .sequences = 1000000,
-                   .snapshots = 10000000,
-                   .table_bytes = (sizeof(size_t) > 4 ? 4096 : 1024) * NC_MIB}};
-}
 
 bool nc_lay_out(const normclock_options *options, nc_layout *layout) {
     const normclock_limits *limits = &options->limits;
     if (limits->packet_bytes < SMALLEST_PACKET_LIMIT ||
-        limits->packet_bytes > LARGEST_PACKET_LIMIT || limits->sequences > MOST_SEQUENCES ||
+        limits->packet_bytes > NC_LARGEST_PACKET_LIMIT || limits->sequences > MOST_SEQUENCES ||
         (uint64_t)limits->snapshots >> 32 || (uint64_t)limits->table_bytes >> 40 ||
         (uint64_t)options->assumption_count >> 24)
         return false;
@@ -52,58 +42,6 @@ bool nc_lay_out(const normclock_options *options, nc_layout *layout) {
                      options->assumption_count * sizeof *options->assumptions;
     *layout = (nc_layout){(size_t)clocks, (size_t)tables, (size_t)spilled, (size_t)total};
     return total < SIZE_MAX / 2;
-}
-
-static const char *fault_in_window(const normclock_options *options) {
-    bool diagnoses = options->format >= NORMCLOCK_CHECK_TEXT && options->format <= NORMCLOCK_REPORT;
-    if (options->start.origin == NORMCLOCK_WINDOW_START)
-        return "only a window's end can count from its start";
-    if (options->split_ns < 0)
-        return "a piece's duration must be positive";
-    if (options->split_ns > 0 && options->format != NORMCLOCK_TRACE)
-        return "only a trace can be split";
-    if (options->around && (options->start.origin || options->end.origin))
-        return "a window is either around a slice or from a start to an end";
-    if (options->margin_ns < 0 && options->margin_ns != NORMCLOCK_DEFAULT_MARGIN)
-        return "a margin cannot be negative";
-    if (nc_has_window(options) && diagnoses)
-        return "a window does not apply to a check or a report";
-    return NULL;
-}
-
-static const char *fault_in_selection(const normclock_options *options) {
-    if (options->min_duration_ns < 0)
-        return "a least duration cannot be negative";
-    if (options->rule_count > 0 && !options->rules)
-        return "rule_count is set, but rules is NULL";
-    for (size_t i = 0; i < options->rule_count; i++)
-        if ((unsigned)options->rules[i].property > NORMCLOCK_SOURCE || !options->rules[i].pattern)
-            return "a rule needs one of its enum's properties, and a pattern";
-    return NULL;
-}
-
-const char *nc_fault_in(const normclock_options *options) {
-    if (options->format == NORMCLOCK_EVENTS && !options->on_event)
-        return "the options have no on_event callback";
-    if (options->format != NORMCLOCK_EVENTS && !options->write)
-        return "the options have no write callback";
-    if (!options->scratch.write != !options->scratch.read)
-        return "scratch space needs both of its callbacks";
-    if (options->helpers.threads > 0 && !(options->helpers.start && options->helpers.wait))
-        return "helpers need both of their callbacks";
-    if ((unsigned)options->format > NORMCLOCK_EVENTS ||
-        (unsigned)options->fail_on > NORMCLOCK_ON_WARNING ||
-        (unsigned)options->unplaced > NORMCLOCK_FAIL ||
-        (unsigned)options->start.origin > NORMCLOCK_UNIX_EPOCH ||
-        (unsigned)options->end.origin > NORMCLOCK_WINDOW_START)
-        return "an option is not one of its enum's values";
-    if (nc_is_sequence_clock(options->clock) || options->clock == NC_UNDEFINED_CLOCK)
-        return "clocks 63 to 127 are reserved or private to a sequence, and cannot be the output "
-               "clock";
-    if (options->assumption_count > 0 && !options->assumptions)
-        return "assumption_count is set, but assumptions is NULL";
-    const char *fault = fault_in_window(options);
-    return fault ? fault : fault_in_selection(options);
 }
 
 static nc_consumer *new_mode(nc_query *query) {

@@ -11,9 +11,6 @@ typedef struct {
 /* False if the limits are too large to address, or too small to work with. */
 bool nc_lay_out(const normclock_options *options, nc_layout *layout);
 
-/* NULL if there is none. */
-const char *nc_fault_in(const normclock_options *options);
-
 /* A job reads its input once for the mode that the options ask for, and once before that if the
  * mode needs a survey. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* The public calls of a merge: its workspace, and its series of jobs. */
 #include "engine/digest.h"
 #include "engine/job.h"
+#include "engine/options.h"
 #include "merge/links.h"
 #include "merge/writer.h"
 #include "query/query.h"
@@ -41,6 +42,7 @@ static size_t aligned(size_t size) {
 
 static normclock_options reading_options(const normclock_options *options) {
     normclock_options own = normclock_defaults();
+    own.size = options->size;
     own.write = options->write;
     own.context = options->context;
     own.salvage = options->salvage;
@@ -69,8 +71,9 @@ static uint64_t arena_size(const normclock_options *options) {
 }
 
 size_t normclock_merge_workspace_size(const normclock_options *options) {
-    uint64_t total = aligned(sizeof(normclock_merge)) + arena_size(options) + ALIGNMENT;
-    size_t job = job_size(options);
+    const normclock_options own = nc_own_options(options);
+    uint64_t total = aligned(sizeof(normclock_merge)) + arena_size(&own) + ALIGNMENT;
+    size_t job = job_size(&own);
     return job > 0 && total + job < SIZE_MAX / 2 ? (size_t)total + job : 0;
 }
 
@@ -124,7 +127,8 @@ normclock_merge *normclock_merge_open(const normclock_options *options,
         return NULL;
     normclock_merge *merge = memset(workspace, 0, sizeof *merge);
     uint8_t *tables = (uint8_t *)workspace + aligned(sizeof *merge);
-    merge->options = *options;
+    merge->options = nc_own_options(options);
+    options = &merge->options;
     merge->merging = *merging;
     merge->plan = (nc_merge_plan){.merging = &merge->merging,
                                   .wanted_clock = options->clock,
