@@ -153,6 +153,13 @@ class Placing(Merging):
         self.assertEqual(values(packets(merged)[-2], 8), [NOON + 30])
         self.assertEqual(self.run_on(merged), merged)
 
+    def test_a_cut_asks_no_machine_for_a_clock_that_it_lacks(self):
+        """An empty list of samples is on MONOTONIC."""
+        wall = f"6{{1{{1:1 2:{NOON}}} 1{{1:11 2:5}} 2:1}} 10:9\n" + work("x", NOON + 10)
+        piece = self.merge([wall, wall], f"--start={NOON + 20}")
+        self.assertEqual(values(piece, 1, 54), [])
+        self.assertEqual(self.run_on(piece), piece)
+
     def test_an_input_keeps_its_other_machines(self):
         remote = case("remote-machine")
         alone = [ts for ts, in self.columns(remote, "ts")]

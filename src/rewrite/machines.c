@@ -48,12 +48,17 @@ static void put_conversion(nc_rewriter *rewriter, const nc_entry *entry, nc_buff
     nc_close(out, nest);
 }
 
-/* Whether the packet itself is sure to be written, and to be converted by a reader. */
-static bool converts(const normclock_options *options, const nc_written_machine *written,
-                     const nc_entry *entry) {
-    if (nc_cuts(options) || entry->frame.packet.has & NC_IS_CONTROL || entry->is_bundle_unplaced)
-        return false;
-    return entry->outcome == NC_PLACED && written->has_default_clock;
+/* Whether a reader converts the packet's own time. */
+static bool converts(const nc_written_machine *written, const nc_entry *entry) {
+    return !(entry->frame.packet.has & NC_IS_CONTROL) && !entry->is_bundle_unplaced &&
+           entry->outcome == NC_PLACED && written->has_default_clock;
+}
+
+/* A piece of a cut may lack the packet. Its time alone converts too, and needs no MONOTONIC. */
+static void put_time_alone(const nc_entry *entry, nc_buffer *out) {
+    nc_nest nest = nc_open_added_packet(out, &entry->frame.packet);
+    nc_put_number(out, TracePacket_timestamp_tag, (uint64_t)entry->time);
+    nc_close(out, nest);
 }
 
 void nc_introduce_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffer *out) {
@@ -78,7 +83,11 @@ void nc_introduce_machine(nc_rewriter *rewriter, const nc_entry *entry, nc_buffe
     }
     if (written->has_converted)
         nc_put_drift(rewriter, entry, out);
-    written->has_converted |= converts(rewriter->stage->options, written, entry);
+    if (written->has_converted || !converts(written, entry))
+        return;
+    written->has_converted = true;
+    if (nc_cuts(rewriter->stage->options))
+        put_time_alone(entry, out);
 }
 
 bool nc_output_has_path(nc_timeline *timeline, nc_clock_key clock) {
