@@ -383,7 +383,10 @@ class Threads(PerfTest):
     def test_switches_with_no_cpu_get_stand_ins(self):
         recording = Recording(p.TID | p.TIME).switch(1, "in", 1).switch(2, "in", 2)
         recording.switch(3, "out", 1).switch(4, "in", 3)
-        cpus = [cpu for _, _, cpu, _ in self.states(recording, says="made-up CPUs.*--sample-cpu")]
+        cpus = [
+            cpu
+            for _, _, cpu, _ in self.states(recording, says="4 switch.*made-up CPUs.*--sample-cpu")
+        ]
         self.assertEqual(cpus, [1000, 1001, 1000, 1000])
 
 

@@ -194,8 +194,6 @@ void nc_play_exit(nc_perf_tasks *tasks, const nc_happening *happening) {
 }
 
 static uint32_t take_stand_in(nc_perf_tasks *tasks) {
-    nc_note_many(tasks->profile, NC_STAND_IN_CPUS, 1,
-                 "they are shown on made-up CPUs from 1000 up");
     if (tasks->free_stand_ins.count > 0)
         return tasks->free_stand_ins.at[--tasks->free_stand_ins.count];
     return tasks->stand_ins < MOST_STAND_INS ? FIRST_STAND_IN + tasks->stand_ins++ : NC_NONE;
@@ -235,6 +233,9 @@ void nc_play_switch(nc_perf_tasks *tasks, const nc_happening *happening) {
         thread = thread_of(tasks, happening->pid, happening->tid);
     if (!thread || thread->is_shown_dead)
         return;
+    if (happening->cpu == NC_NONE)
+        nc_note_many(tasks->profile, NC_STAND_IN_CPUS, 1,
+                     "they are shown on made-up CPUs from 1000 up");
     if (!thread->is_announced)
         announce(tasks, thread);
     if (is_out)
