@@ -1,5 +1,6 @@
 /* Any input: a check ends as the filter does and has its counts, it has a finding whenever the
- * filter has a warning, and a report's data is JSON that cannot leave its script element. */
+ * filter has a warning, and a report's data is JSON that cannot leave its script element. Neither
+ * depends on how the input is divided. */
 #include "fuzz/support/support.h"
 
 static const char *find(const bytes *text, const char *words) {
@@ -13,7 +14,7 @@ static uint64_t number_after(const bytes *json, const char *key) {
 }
 
 static void require_safe_page(const bytes *page) {
-    const char *start = find(page, "{\"path\":");
+    const char *start = find(page, "{\"origin\":");
     REQUIRE(start && page->size < 2000000);
     const char *end = memchr(start, '<', page->size - (size_t)(start - (const char *)page->data));
     REQUIRE(end && memcmp(end, "</script>", 9) == 0);
@@ -47,8 +48,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         options.format = draw(&settings, 2) ? NORMCLOCK_CHECK_TEXT : NORMCLOCK_REPORT;
         result other = run(options, view_of(&trace), 0);
         REQUIRE(other.status == NORMCLOCK_DONE && is_printable_utf8(view_of(&other.output)));
-        if (options.format == NORMCLOCK_REPORT)
+        if (options.format == NORMCLOCK_REPORT) {
             require_safe_page(&other.output);
+            result divided = run(options, view_of(&trace), chunking);
+            require_same(&other, &divided);
+            release_result(&divided);
+        }
         release_result(&other);
     }
     release_result(&filtered), release_result(&json), release_result(&chunked), release(&trace);

@@ -27,7 +27,7 @@ _arguments -s \
     "$modes--summary=-[say where the bytes and the time go]::format:(text json)" \
     "$modes--check=-[say what is wrong or lost]::format:(text json)" \
     '--fail-on=[exit with 2 for such a finding]:severity:(error warning)' \
-    "$modes--report[write one HTML page that shows the trace]" \
+    "$modes--report[write one HTML page that leads to the slow part]" \
     '(-q --quiet)'{-q,--quiet}'[no warnings or progress]' \
     '(-v --verbose)'{-v,--verbose}'[print a closing summary]' \
     '(- *)'{-h,--help}'[print help]' \

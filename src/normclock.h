@@ -211,6 +211,14 @@ typedef struct normclock_placement {
     int64_t moved_ns;    /* The time of its first event in the merge, less that time alone. */
 } normclock_placement;
 
+/* The words of a command that reads a trace as a job does, for a report to offer cuts with. */
+typedef struct normclock_command {
+    const char *const *options; /* Such as "--shift=1s". */
+    size_t option_count;
+    const char *const *paths; /* NULL among them is standard input. */
+    size_t path_count;
+} normclock_command;
+
 /* Start from normclock_defaults(). Later releases add members at the end, and `size` tells the
  * library which of them a program knows. */
 typedef struct normclock_options {
@@ -252,6 +260,10 @@ typedef struct normclock_options {
 
     normclock_gate fail_on;
     normclock_binaries binaries;
+
+    /* It must outlive the job. With no paths, a report goes by `input_name` and the clocks'
+     * options. */
+    normclock_command command;
 } normclock_options;
 
 /* Something that the user should hear of, once per cause. */

@@ -61,7 +61,7 @@ lint: $(HEADERS) ## Run the formatters' checks and the linters
 	black --quiet --check --line-length 100 tests bench docs
 	flake8 --max-line-length 100 --extend-ignore E203,E501 tests bench docs
 	mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES)
-	cat $(addprefix src/report/page/,common.js overview.js plots.js clocks.js main.js) > $(BUILD)/page.js
+	cat $$(sed -n 's|^@include \(.*\.js\)|src/report/page/\1|p' src/report/page/page.html) > $(BUILD)/page.js
 	NODE_PATH=/usr/share/nodejs eslint -f unix --no-eslintrc -c .eslintrc.json $(BUILD)/page.js
 	test -z "$$(groff -man -ww -z docs/normclock.1 2>&1)"
 

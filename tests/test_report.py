@@ -1,209 +1,196 @@
-"""--report"""
+"""The data of --report, against --list, --slices and --summary. test_page.py has its page."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import unittest
+from collections import Counter, defaultdict
+from itertools import accumulate
 
-from harness import COMMAND, ROOT, Test, case, generated
-
-NASTY = "</script><script>document.title='run'</script><img/src=x/onerror=alert(1)>"
+from harness import ROOT, Test, generated
 
 
 def data_of(page):
     return json.loads(re.search(rb'id="data">(.*?)</script>', page, re.S)[1])
 
 
-def cells(flat):
-    return {flat[at]: tuple(flat[at + 1 : at + 3]) for at in range(0, len(flat), 3)}
+def cells(flat, size):
+    """By bucket, the `size` values of each cell."""
+    rows = [flat[at : at + size + 1] for at in range(0, len(flat), size + 1)]
+    return dict(zip(accumulate(row[0] for row in rows), (row[1:] for row in rows)))
+
+
+def stints(rows, origin):
+    """Each time that a thread other than the idle one has a CPU: cpu, tid, start and end."""
+    running = {}
+    for row in sorted((r for r in rows if r["kind"] == "sched_switch"), key=lambda r: r["ts"]):
+        before, running[row["cpu"]] = running.get(row["cpu"]), row
+        if before and before["tid"] and row["ts"] > before["ts"]:
+            yield row["cpu"], before["tid"], before["ts"] - origin, row["ts"] - origin
+
+
+def overlaps(start, end, width, phase):
+    for bucket in range((start - phase) // width, (end - 1 - phase) // width + 1):
+        yield bucket, min(end, phase + (bucket + 1) * width) - max(start, phase + bucket * width)
+
+
+def switches(cpu, times, tids, name="t"):
+    """A bundle of compact switches, at these times."""
+    steps = " ".join(str(b - a) for a, b in zip([0, *times], times))
+    zeros = "0 " * len(times)
+    ids = " ".join(map(str, tids))
+    return f'10:2 1{{1:{cpu} 4{{5:"{name}" 1:[{steps}] 2:[{zeros}] 3:[{ids}] 4:[{zeros}] 6:[{zeros}]}}}}\n'
 
 
 class Data(Test):
-    def test_the_buckets_equal_a_brute_force_computation(self):
+    def report(self, trace, *arguments):
+        page = self.run_on(trace, "--report", *arguments)
+        self.assertLess(len(page), 2_000_000)
+        return data_of(page)
+
+    def slices_in(self, data, name):
+        names, found = [], []
+        for row, start, length, depth, text in data[name]["rows"]:
+            names += [text] * isinstance(text, str)
+            text = text if isinstance(text, str) else names[text]
+            found.append(
+                (length, start + int(data["origin"]), depth, text, data["rows"]["rows"][row][3])
+            )
+        return found
+
+    def assert_scheduling(self, trace):
+        data = self.report(trace)
+        every = list(stints(self.rows(trace), int(data["origin"])))
+        tids = [row[3] for row in data["rows"]["rows"]]
+        self.assertEqual(len(data["cpuLevels"]["rows"]), data["cpuLevels"]["count"])
+        for width, phase, *lanes in data["cpuLevels"]["rows"]:
+            ran = defaultdict(Counter)
+            for cpu, tid, start, end in every:
+                for bucket, ns in overlaps(start, end, width, phase):
+                    ran[cpu, bucket][tid] += ns
+            shown = {
+                (cpu[1], bucket): cell
+                for cpu, lane in zip(data["cpus"]["rows"], lanes)
+                for bucket, cell in cells(lane, 3).items()
+            }
+            self.assertEqual(shown.keys(), ran.keys())
+            for key, (row, share, load) in shown.items():
+                self.assertEqual(ran[key][tids[row]], max(ran[key].values()))
+                self.assertLessEqual(abs(share - 100 * ran[key][tids[row]] / width), 0.5)
+                self.assertLessEqual(abs(load - 100 * sum(ran[key].values()) / width), 0.5)
+        ran = defaultdict(Counter)
+        for _, tid, start, end in every:
+            ran[tid].update(dict(overlaps(start, end, *data["activity"]["grid"])))
+        width = data["activity"]["grid"][0]
+        for row, flat in data["activity"]["rows"]:
+            self.assertEqual(data["rows"]["rows"][row][6], sum(ran[tids[row]].values()))
+            for bucket, (_, share) in cells(flat, 2).items():
+                self.assertLessEqual(
+                    abs(share - min(1000 * ran[tids[row]][bucket] / width, 1000)), 0.5
+                )
+        return data
+
+    def test_each_cpu_names_the_thread_that_ran_most_at_every_width(self):
         for size in (20000, 900000):
-            trace = generated("ftrace", size)
-            data, rows = data_of(self.run_on(trace, "--report")), [
-                r for r in self.rows(trace) if r["kind"] != "packet"
+            data = self.assert_scheduling(generated("ftrace", size))
+            self.assertGreater(len(data["cpuLevels"]["rows"]), 2)
+
+    def test_crowded_buckets_and_long_stints(self):
+        times = [10**9 + 3 * n for n in range(4000)] + [2 * 10**9, 50 * 10**9]
+        self.assert_scheduling(switches(0, times, [n * n % 7 for n in range(len(times))]))
+
+    def test_the_slices_are_the_longest_and_the_totals_are_the_summarys(self):
+        for size, arguments in [(30000, []), (30000, ["--min-duration=5us"]), (2500000, [])]:
+            trace = generated("chrome", size)
+            data = self.report(trace, *arguments)
+            lines = self.run_on(trace, "--slices=jsonl", *arguments).splitlines()
+            every = [
+                (r["dur"], r["ts"], r["depth"], r["name"], r["tid"]) for r in map(json.loads, lines)
             ]
-            origin, width = int(data["origin"]), data["width"]
-            span = [min(row["ts"] for row in rows), max(row["ts"] for row in rows)]
+            ended = sorted((each for each in every if each[0] >= 0), reverse=True)
+            kept = self.slices_in(data, "threadSlices")
+            self.assertEqual(data["threadSlices"]["count"], len(ended))
+            self.assertEqual(len(kept), min(len(ended), 20000))
+            self.assertEqual([each[0] for each in kept], [each[0] for each in ended[: len(kept)]])
+            self.assertLessEqual(set(kept), set(ended))
             self.assertEqual(
-                width, min(2**n for n in range(63) if (span[1] >> n) - (span[0] >> n) < 512)
+                {each[1:] for each in self.slices_in(data, "unended")},
+                {each[1:] for each in every if each[0] < 0},
             )
-            density, longest, running, busy = {}, {}, {}, {}
-            for row in rows:
-                bucket = (row["ts"] - origin) // width
-                density[bucket] = density.get(bucket, 0) + 1
-                if row["kind"] != "sched_switch":
-                    continue
-                before, running[row["cpu"]] = running.get(row["cpu"]), row
-                if not before or not before["tid"]:
-                    continue
-                busy[before["pid"]] = busy.get(before["pid"], 0) + row["ts"] - before["ts"]
-                for bucket in range(
-                    (before["ts"] - origin) // width, (row["ts"] - 1 - origin) // width + 1
-                ):
-                    for key in [(None, row["cpu"], bucket), (before["pid"], row["cpu"], bucket)]:
-                        longest[key] = max(
-                            longest.get(key, (0, 0)), (row["ts"] - before["ts"], -before["tid"])
-                        )
-            lanes = [(None, lane) for lane in data["cpus"]["rows"]] + [
-                (p["pid"], lane) for p in data["processes"]["rows"] for lane in p["lanes"]
-            ]
+            counted = sum(
+                n for _, flat in data["activity"]["rows"] for n, _ in cells(flat, 2).values()
+            )
+            self.assertEqual(counted, len(every))
             self.assertEqual(
-                {
-                    (pid, lane["cpu"], bucket): (duration, -data["threads"]["rows"][thread][0])
-                    for pid, lane in lanes
-                    for bucket, (thread, duration) in cells(lane["cells"]).items()
-                },
-                longest,
+                data["minimums"]["rows"],
+                [
+                    [least, sum(each[0] < least for each in ended)]
+                    for least in (10**3, 10**4, 10**5, 10**6)
+                ],
+            )
+            summary = json.loads(self.run_on(trace, "--summary=json", *arguments))
+            origin = int(data["origin"])
+            self.assertEqual(
+                [[*row[:5], row[5] + origin] for row in data["names"]["rows"]],
+                [list(row.values()) for row in summary["slices"]],
             )
             self.assertEqual(
-                {
-                    b: events
-                    for b, (events, _) in cells(data["density"]["rows"][0]["cells"]).items()
-                    if events
-                },
-                density,
-            )
-            self.assertEqual(
-                [p["pid"] for p in data["processes"]["rows"]],
-                sorted(busy, key=lambda pid: -busy[pid]),
+                [row[:3] for row in data["sources"]["rows"]],
+                [list(row.values()) for row in summary["sources"] if row["bytes"]],
             )
 
-    def test_binaries_and_gpu_plots(self):
-        data = data_of(self.run_on((ROOT / "corpus/payloads.trace").read_text(), "--report"))
+    def test_binaries_gpus_and_samples(self):
+        data = self.report((ROOT / "corpus/payloads.trace").read_text())
         self.assertEqual(data["binaries"]["rows"], [["/lib", "abcd"], ["/heap", "68656170"]])
+        self.assertEqual([row[4] for row in data["gauges"]["rows"]], ["/bin/app", "busy", "load"])
+        self.assertEqual(data["gauges"]["rows"][0][-1][1], 4096)
+        samples = "".join(f"8:{n * 4096} 10:2 66{{2:7 3:{8 + n % 3 // 2}}}\n" for n in range(1, 31))
+        data = self.report(samples + "8:4096 10:2 66{17:1 3:8}")
         self.assertEqual(
-            [(row["process"], row["cells"][1]) for row in data["gpuMemory"]["rows"]],
-            [("/bin/app", 4096)],
+            [
+                (data["rows"]["rows"][row][3], count, sum(flat[1::2]))
+                for row, count, flat in data["samples"]["rows"]
+            ],
+            [(8, 20, 20), (9, 10, 10)],
         )
-        self.assertEqual([row["name"] for row in data["gpuCounters"]["rows"]], ["busy", "load"])
+        self.assertEqual(data["processes"]["rows"], [[0, 7, "", 0, 0, 30]])
 
-    def test_the_page_is_small_however_many_threads_there_are(self):
-        text = "".join(
-            f'10:2 1{{1:{cpu} 4{{5:"{"<" * 99}" 1:[{"999 " * 600}] 2:[{"0 " * 600}] 3:[{" ".join(str(cpu * 600 + n) for n in range(600))}] 4:[{"0 " * 600}] 6:[{"0 " * 600}]}}}}\n'
+    def test_values_keep_their_range_and_order_when_buckets_widen(self):
+        values = {(n * 7919 % 20000 + 1) * 2048: n % 11 for n in range(20000)}
+        memory = "".join(
+            f"2{{1:{time} 2:1 340{{1:1 2:0 3:{size}}}}}" for time, size in values.items()
+        )
+        data = self.report(
+            f"10:2 1{{1:0 {memory}}}\n8:5000 10:3 52{{2{{1:1 3:x000000000000f87f}}}}"
+        )
+        (width, phase), origin = data["gauges"]["grid"], int(data["origin"])
+        expected = defaultdict(list)
+        for time in sorted(values):
+            expected[(time - origin - phase) // width].append(values[time])
+        [gauge] = data["gauges"]["rows"]
+        self.assertEqual(
+            {bucket: cell for bucket, [cell] in cells(gauge[-1], 1).items()},
+            {b: v[0] if min(v) == max(v) else [v[-1], min(v), max(v)] for b, v in expected.items()},
+        )
+        self.assertGreater(width, 2048)
+
+    def test_a_stray_event_does_not_widen_the_buckets(self):
+        bulk = "".join(f"8:{10**14 + n * 10**4} 10:2 11{{9:3}}\n" for n in range(100))
+        data = self.report("8:1 10:2 11{9:3}\n" + bulk)
+        self.assertLessEqual(max(data["sizes"]["grid"][0], data["activity"]["grid"][0]), 1024)
+
+    def test_the_page_is_small_however_much_there_is(self):
+        wide = "<" * 300
+        cpus = "".join(
+            switches(cpu, range(999, 600000, 999), range(cpu * 600, cpu * 600 + 600), wide)
             for cpu in range(400)
         )
-        self.assertLess(len(self.run_on(text, "--report")), 2_000_000)
-
-
-class Browser(Test):
-    def open(self, name, trace, *arguments):
-        self.run_on(
-            b"", "--report", "-oreport.html", *arguments, "--", self.write(name, trace).name
+        names = "".join(
+            f'8:{n + 1} 10:3 11{{9:{1 + n % 3} 11:{n // 2} 23:"{n}{wide}"}}\n' for n in range(70000)
         )
-        self.browser.get((self.folder / "report.html").as_uri())
-
-    def setUp(self):
-        super().setUp()
-        try:
-            from selenium import webdriver
-            from selenium.webdriver.chrome.service import Service
-        except ImportError:
-            webdriver = None
-        if not (webdriver and shutil.which("chromium") and shutil.which("chromedriver")):
-            self.assertFalse(os.environ.get("NORMCLOCK_REQUIRE_ALL"), "no browser")
-            raise unittest.SkipTest("needs chromium, chromium-driver and python3-selenium")
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        for flag in [
-            "headless",
-            "disable-gpu",
-            "disable-quic",
-            "no-first-run",
-            "disable-background-networking",
-            "disable-component-update",
-            "disable-sync",
-            "window-size=1200,900",
-            "host-resolver-rules=MAP * ~NOTFOUND",
-            *(["no-sandbox"] if os.geteuid() == 0 else []),
-        ]:
-            options.add_argument("--" + flag)
-        self.browser = webdriver.Chrome(
-            service=Service(shutil.which("chromedriver")), options=options
+        gauges = "".join(
+            f"8:{n + 1} 10:4 52{{2{{1:{n} 3:0.123456789012}}}}\n8:{n + 1} 10:{n + 5} 66{{2:{n} 3:{n}}}\n"
+            for n in range(9000)
         )
-        self.addCleanup(self.browser.quit)
-        self.mouse = lambda: webdriver.ActionChains(self.browser, duration=0)
-        self.find = lambda selector: self.browser.find_elements("css selector", selector)
-
-    def test_hovering_dragging_and_the_command_that_it_shows(self):
-        switches = " ".join(
-            f'2{{1:{1790000000000000000 + n * 10**6} 2:0 4{{2:7 5:"main" 6:7}}}}'
-            for n in range(1000)
-        )
-        self.open(
-            "-it's $(a) trace",
-            f'10:1 2{{1{{1:7 3:"{NASTY}" 3:"-v"}}}}\n10:2 1{{1:0 {switches}}}',
-            "--shift=1s",
-        )
-        [lane] = self.find(".track.cpu canvas")
-        self.mouse().move_to_element(lane).perform()
-        self.assertRegex(
-            self.find("#tooltip")[0].text,
-            rf"(?s){re.escape(NASTY)} \(7\).*main \(7\) on CPU 0.*\d+.* ms to",
-        )
-        self.assertEqual((self.find("img"), "normclock" in self.browser.title), ([], True))
-
-        self.mouse().click_and_hold(lane).move_by_offset(
-            lane.size["width"] // 4, 0
-        ).release().perform()
-        command = self.find("#command")[0].text
-        subprocess.run(
-            ["bash", "-c", f'normclock() {{ {" ".join(COMMAND)} "$@"; }}; {command}'],
-            cwd=self.folder,
-            check=True,
-        )
-        cut = (self.folder / "cut.pftrace").read_bytes()
-        times = [(ts - 1790000001000000000) / 1e6 for ts, in self.columns(cut, "ts")]
-        self.assertAlmostEqual(min(times), 500, delta=8)
-        self.assertAlmostEqual(max(times), 750, delta=8)
-        estimate = float(re.search(r"about ([\d.]+) kB", self.find("#estimate")[0].text)[1])
-        self.assertAlmostEqual(estimate * 1000 / len(cut), 1, delta=0.2)
-        self.assertEqual(self.browser.get_log("browser"), [])
-
-    def test_the_command_is_safe_to_paste_and_names_any_file(self):
-        for name in [
-            b"a\x15touch b\r\x1b[2J\x7f",
-            b"two  spaces\t",
-            b" caf\xe9 100%d\\n!!",
-            b"-\n'\"`b`$(b)\n\n",
-            b"back\\",
-            "\ufeffa\u202e\u00a0\u0085".encode(),
-            "café 日本 it's!".encode(),
-        ]:
-            self.open(os.fsdecode(name), "8:5 10:1 11{9:3}\n8:500 10:1 11{9:3}")
-            self.mouse().click(self.find(".track.density canvas")[0]).perform()
-            self.find("#cut button")[0].click()
-            command = self.browser.execute_script("return getSelection().toString()")
-            self.assertTrue(command.isprintable(), command)
-            for shell in ["bash"] if name.endswith(b"\n") else ["bash", "sh"]:
-                script = f'normclock() {{ shift 4; printf "<%s>" "$@"; }}; {command}'
-                said = subprocess.run(
-                    [shell, "-c", script], cwd=self.folder, capture_output=True
-                ).stdout
-                self.assertEqual(said, b"<" + b"./" * name.startswith(b"-") + name + b">")
-
-    def test_a_section_with_no_data_is_left_out(self):
-        for trace, sections in [
-            (b"", []),
-            (case("suspend-moves-monotonic"), ["overview", "clocks"]),
-            (generated("ftrace", 900000), ["overview", "gpu-memory", "clocks"]),
-            (
-                (ROOT / "corpus/payloads.trace").read_text(),
-                ["overview", "gpu-memory", "gpu-counters", "clocks", "binaries"],
-            ),
-        ]:
-            self.open("trace", trace)
-            self.assertEqual(
-                [section.get_attribute("id") for section in self.find("section")], sections
-            )
-            for canvas in self.find("canvas")[-4:]:
-                self.browser.execute_script(
-                    "arguments[0].scrollIntoView({block: 'center'})", canvas
-                )
-                self.mouse().move_to_element(canvas).perform()
-            self.assertEqual(self.browser.get_log("browser"), [])
+        data = self.report(cpus + names + gauges, *["--assume-clock=9999999:boottime"] * 900)
+        for name in ("options", "rows", "names", "gauges", "samples", "trackSlices", "sequences"):
+            self.assertIn(len(data[name]["rows"]), range(1, data[name]["count"]), name)
+        self.assertRegex(data["names"]["rows"][0][0], "^.{200}…$")

@@ -251,8 +251,10 @@ class Rules(Selecting):
         self.assertEqual([row["name"] for row in summary["slices"]], ["draw"])
         check = json.loads(self.run_on(APP, "--check=json", "--keep=source:ftrace/print"))
         self.assertEqual((check["first_ts"], check["last_ts"]), (1200, 1300))
-        self.assertIn(b'"cpu":0', self.run_on(APP, "--report"))
-        self.assertNotIn(b'"cpu":0', self.run_on(APP, "--report", "--keep=source:track_event"))
+        self.assertIn(b'"cpus":{"rows":[[0,0,', self.run_on(APP, "--report"))
+        self.assertNotIn(
+            b'"cpus":{"rows":[[0,0,', self.run_on(APP, "--report", "--keep=source:track_event")
+        )
 
 
 class Mistakes(Selecting):

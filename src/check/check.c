@@ -48,10 +48,12 @@ static void end(nc_consumer *consumer) {
         nc_diagnosis_play(&self->diagnosis, &self->playback, (nc_observer){.slice = see_slice});
     nc_diagnosis_finish(&self->diagnosis);
     nc_buffer *out = nc_output_begin(stage->output);
-    if (stage->options->format == NORMCLOCK_CHECK_JSON)
-        nc_put_diagnosis_json(&self->diagnosis, out);
-    else
+    if (stage->options->format == NORMCLOCK_CHECK_JSON) {
+        nc_put_diagnosis_json(&self->diagnosis, true, out);
+        nc_put_byte(out, '\n');
+    } else {
         nc_put_diagnosis_text(&self->diagnosis, out);
+    }
     nc_output_commit(stage->output);
 }
 

@@ -88,6 +88,7 @@ typedef struct {
     bool has_started; /* The tracing service has said so. */
     nc_tally flaws[NC_FLAWS];
     nc_running_total running_totals[NC_MOST_LOSS_RULES];
+    uint32_t harmless_payload; /* The latest that was found to tell of no losses. */
     nc_rounds rounds;
     NC_TABLE(nc_stretch_facts) stretches;
 
@@ -107,7 +108,7 @@ typedef struct {
 void nc_diagnosis_begin(nc_diagnosis *diagnosis, nc_query *query);
 
 /* These also give the packets to the query's parser, which must have begun. The second returns the
- * span of the entry's items. */
+ * times that the entry stands for: its items', if those have their own. */
 void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run);
 nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry);
 
@@ -129,7 +130,7 @@ NC_INLINE void nc_diagnose_slice(nc_diagnosis *diagnosis, const nc_model *model,
 void nc_diagnosis_finish(nc_diagnosis *diagnosis);
 
 void nc_put_diagnosis_text(const nc_diagnosis *diagnosis, nc_buffer *out);
-void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out);
+void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, bool has_inputs, nc_buffer *out);
 
 /* The rest is private to this folder, but for the last two. First, the steps for each packet. */
 

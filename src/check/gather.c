@@ -180,7 +180,8 @@ static void count_config(nc_diagnosis *diagnosis, const nc_entry *entry) {
 /* One that could have been in a run counts as it would there. */
 static nc_span times_of(const nc_diagnosis *diagnosis, const nc_entry *entry, nc_span items) {
     const nc_kind *kind = diagnosis->query->parser.kind;
-    if (kind && kind->places && kind->field != TracePacket_track_event_tag)
+    if (kind && kind->places && kind->field != TracePacket_track_event_tag &&
+        kind->field != TracePacket_track_descriptor_tag)
         return kind->is_state ? NC_EMPTY_SPAN : items;
     return entry->outcome == NC_PLACED ? (nc_span){entry->time, entry->time} : NC_EMPTY_SPAN;
 }
@@ -192,7 +193,6 @@ static void place_entry(nc_diagnosis *diagnosis, const nc_entry *entry, nc_span 
         diagnosis->has_started |= nc_find_number(event, ServiceEvent_tracing_started_tag) != 0;
         nc_follow_service_event(&diagnosis->rounds, event);
     }
-    items = times_of(diagnosis, entry, items);
     if (packet->has & NC_IS_CONTROL || nc_span_is_empty(items))
         return;
     nc_span_merge(&diagnosis->rounds.span, items);
@@ -237,7 +237,8 @@ nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
     const bool had_events = entry->sequence < diagnosis->sequences.count &&
                             !nc_span_is_empty(diagnosis->sequences.at[entry->sequence].span);
     diagnose_sequence(diagnosis, entry, items);
-    place_entry(diagnosis, entry, items);
+    const nc_span times = times_of(diagnosis, entry, items);
+    place_entry(diagnosis, entry, times);
     inspect_entry(diagnosis, entry, had_events);
     diagnose_snapshot(diagnosis, entry);
 
@@ -258,7 +259,7 @@ nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
             pathless->clock = nc_clock_of_entry(entry, id);
         nc_tally_add(&pathless->packets, 1, offset);
     }
-    return items;
+    return times;
 }
 
 void nc_diagnose_item(nc_diagnosis *diagnosis, const nc_item *item) {

@@ -112,10 +112,14 @@ static uint64_t growth_of(nc_running_total *last, const rule *each, uint64_t tot
 
 static void apply_rules(nc_diagnosis *diagnosis, const nc_payload *payload) {
     const rule *first = rules, *end = rules + NC_COUNT(rules);
+    if (payload->field == diagnosis->harmless_payload)
+        return;
     while (first < end && first->payload != payload->field)
         first++;
-    if (first == end)
+    if (first == end) {
+        diagnosis->harmless_payload = payload->field;
         return;
+    }
     reading self = {.rules = first};
     while (first + self.count < end && first[self.count].payload == payload->field)
         self.count++;

@@ -205,7 +205,7 @@ static void put_inputs_json(const normclock_options *options, nc_buffer *out) {
     }
 }
 
-void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out) {
+void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, bool has_inputs, nc_buffer *out) {
     const nc_timeline *timeline = diagnosis->stage->timeline;
     normclock_summary counts = nc_timeline_summary(timeline);
     nc_span span = diagnosis->span;
@@ -216,7 +216,8 @@ void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out) {
               counts.lost, counts.unplaced);
     put_time_json(diagnosis, "first", span.first, out);
     put_time_json(diagnosis, "last", span.last, out);
-    put_inputs_json(diagnosis->stage->options, out);
+    if (has_inputs)
+        put_inputs_json(diagnosis->stage->options, out);
     nc_put_string(out, ",\"payloads\":{");
     for (uint32_t i = 0; i < NC_MIN(diagnosis->payloads.count, PAYLOADS_IN_JSON); i++) {
         nc_put_string(out, i ? ",\"" : "\"");
@@ -233,5 +234,5 @@ void nc_put_diagnosis_json(const nc_diagnosis *diagnosis, nc_buffer *out) {
         nc_put_string(out, finding > diagnosis->findings.at ? "," : "");
         put_finding_json(finding, out);
     }
-    nc_put_string(out, "]}\n");
+    nc_put_string(out, "]}");
 }

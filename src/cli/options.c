@@ -270,6 +270,17 @@ static bool apply(cli_parser *parser, int option, const char *value) {
     }
 }
 
+/* Long options that come before a window's, and those of a selection, say how to read a trace. */
+static bool keep_for_report(cli_command *command, int option, const char *value) {
+    if ((option < CLOCK || option >= START) && (option < KEEP || option > MIN_DURATION))
+        return true;
+    char **word = &command->reading_options[command->job.command.option_count];
+    if (asprintf(word, "--%s%s%s", name_of(option), value ? "=" : "", value ? value : "") < 0)
+        return false;
+    command->job.command.option_count++;
+    return true;
+}
+
 static void complain_of_option(int option, const char *typed) {
     char known[512] = "";
     size_t used = 0;
@@ -375,8 +386,9 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
         calloc((size_t)argc + 1, sizeof *command->offsets);
     command->inputs = calloc((size_t)argc + 1, sizeof *command->inputs);
     command->directories = calloc((size_t)argc + 1, sizeof *command->directories);
-    if (!command->assumptions || !command->rules || !command->offsets || !command->inputs ||
-        !command->directories) {
+    command->reading_options = calloc((size_t)argc + 1, sizeof *command->reading_options);
+    if (!command->reading_options || !command->assumptions || !command->rules ||
+        !command->offsets || !command->inputs || !command->directories) {
         say("out of memory");
         return PARSED_WRONG;
     }
@@ -387,7 +399,7 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
             complain_of_option(optopt, argv[optind - 1]);
             return PARSED_WRONG;
         }
-        if (!apply(&parser, option, optarg)) {
+        if (!apply(&parser, option, optarg) || !keep_for_report(command, option, optarg)) {
             complain_of_value(option, optarg);
             return PARSED_WRONG;
         }
@@ -399,6 +411,9 @@ cli_parsed parse_command(int argc, char **argv, cli_command *command) {
         say("%s", conflict);
         return PARSED_WRONG;
     }
+    command->job.command.options = (const char *const *)command->reading_options;
+    command->job.command.paths = command->inputs;
+    command->job.command.path_count = command->input_count;
     if (!parser.has_codec)
         command->codec = command->output ? codec_of(command->output) : CODEC_NONE;
     return PARSED_RUN;
@@ -410,6 +425,9 @@ void free_command(cli_command *command) {
     for (size_t i = 0; i < command->merging.offset_count; i++)
         free((void *)command->offsets[i].input);
     free(command->offsets);
+    for (size_t i = 0; i < command->job.command.option_count; i++)
+        free(command->reading_options[i]);
+    free((void *)command->reading_options);
     free((void *)command->inputs);
     free((void *)command->directories);
 }

@@ -18,6 +18,7 @@ typedef struct {
     normclock_offset *offsets;
     const char **directories; /* Of --binaries. */
     size_t directory_count;
+    char **reading_options; /* Those that a report repeats in the commands that it offers. */
 } cli_command;
 
 typedef enum { PARSED_RUN, PARSED_DONE, PARSED_WRONG } cli_parsed;

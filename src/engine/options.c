@@ -3,7 +3,7 @@
 #include "timeline/consumer.h"
 
 /* What the first shared library's options end with. Those whose `size` was never set have this. */
-#define FIRST_SIZE (offsetof(normclock_options, binaries) + sizeof(normclock_binaries))
+#define FIRST_SIZE (offsetof(normclock_options, command) + sizeof(normclock_command))
 
 void normclock_set_defaults(normclock_options *options, size_t size) {
     const normclock_options defaults = {

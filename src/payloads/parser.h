@@ -25,6 +25,7 @@ enum {
     NC_WANTS_SOUNDNESS = 1 << 11,  /* Only that damage inside ftrace is noted, as it is with any. */
     NC_WANTS_ONLY_OWNED = 1 << 12, /* Of counters, only those of a thread or a process. */
     NC_WANTS_LIKENESS = 1 << 13,
+    NC_WANTS_READINGS = 1 << 14, /* GPUs' values and samples, for the parser's `watch`. */
 
     NC_WANTS_EVENTS = NC_WANTS_IDENTITY | NC_WANTS_SLICES | NC_WANTS_COUNTERS |
                       NC_WANTS_SCHEDULING | NC_WANTS_WAKINGS,
@@ -123,6 +124,11 @@ typedef struct {
     uint32_t string, version;
 } nc_joined;
 
+/* The GPU counter whose item is at hand. Its definition is a string of the catalog. */
+typedef struct {
+    uint32_t gpu, track, name, definition;
+} nc_gpu_counter;
+
 enum { NC_CACHED_KINDS = 256 };
 
 struct nc_parser {
@@ -133,6 +139,10 @@ struct nc_parser {
     nc_recording *events; /* May be NULL, if only `take` looks at them. */
     nc_item_taker *take;  /* May be NULL. */
     void *context;
+    /* May be NULL. Unlike `take`, it costs the other items nothing. */
+    void (*watch)(void *watcher, const nc_item *reading);
+    void *watcher;
+    nc_gpu_counter gpu_counter;
     nc_span taken; /* A writer has no use for ftrace outside this. */
 
     /* The packet at hand. `entry` is NULL for a track event that needs nothing else of it. */

@@ -81,6 +81,10 @@ NC_INLINE void nc_deliver(nc_parser *parser) {
     if (parser->totals.at && !parser->take)
         nc_count_items(parser, item->source, 1, item->size);
     bool is_kept = !parser->take || parser->take(parser->context, item);
+    const unsigned readings =
+        1U << NC_ROW_GPU_COUNTER | 1U << NC_ROW_GPU_MEM_TOTAL | 1U << NC_ROW_SAMPLE;
+    if (parser->watch && readings >> item->row.kind & 1 && is_kept)
+        parser->watch(parser->watcher, item);
     if (item->event_count == 0 || !parser->events)
         return;
     if (NC_LIKELY(is_kept && item->event_count == 1 && parser->tail.count == 0))

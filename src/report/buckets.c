@@ -1,89 +1,82 @@
 #include "report/buckets.h"
 
+#include <math.h>
+
 #include "base/sort.h"
 
-/* With their index, this many take 16 MiB. Past it, a page has fewer and wider buckets. */
-enum { MOST_CELLS = 250000 };
+/* Times that keep jumping about are quicker to place in fewer cells, down to a share of the most.
+ */
+enum { SEARCHES_PER_CELL = 2, LEAST_SHARE = 4 };
 
-void nc_buckets_init(nc_buckets *buckets, nc_arena *arena) {
-    *buckets = (nc_buckets){.arena = arena, .span = NC_EMPTY_SPAN};
-}
-
-uint32_t nc_strip_index(nc_buckets *buckets, nc_strip_kind kind, uint32_t machine, int64_t id,
-                        uint32_t cpu) {
-    uint32_t known = buckets->strips.count;
-    nc_strip *strip = NC_ENTRY(buckets->arena, buckets->strips, (uint64_t)id ^ (uint64_t)cpu << 32,
-                               machine * NC_STRIP_KINDS + kind);
-    if (buckets->strips.count > known)
-        *strip = (nc_strip){.kind = kind, .machine = machine, .cpu = cpu, .id = id};
-    return buckets->strips.latest;
-}
-
-static void merge(nc_strip_kind kind, nc_cell *into, const nc_cell *later) {
-    if (kind <= NC_STRIP_PROCESS_EVENTS) {
-        into->events += later->events;
-        into->bytes += later->bytes;
-    } else if (kind <= NC_STRIP_GPU_COUNTER) {
-        into->highest = NC_MAX(into->highest, later->highest);
-        into->latest = later->latest;
-    } else if (later->longest > into->longest ||
-               (later->longest == into->longest && later->thread < into->thread)) {
-        into->longest = later->longest;
-        into->thread = later->thread;
+static void merge_neighbours(nc_buckets *buckets, nc_strip *strip, unsigned doublings) {
+    nc_cell *last = NULL;
+    NC_EACH (cell, strip->cells) {
+        cell->bucket >>= doublings;
+        if (!last || last->bucket != cell->bucket) {
+            last = last ? last + 1 : cell;
+            *last = *cell;
+        } else if (buckets->holds_values) {
+            nc_merge_values(last, cell);
+        } else {
+            last->sums[0] += cell->sums[0];
+            last->sums[1] = nc_add_saturating(last->sums[1], cell->sums[1]);
+        }
     }
+    strip->ordered = strip->cells.count = last ? (uint32_t)(last + 1 - strip->cells.at) : 0;
+    strip->latest = strip->ordered - 1;
+    buckets->cell_count += strip->ordered;
 }
 
-void nc_buckets_add(nc_buckets *buckets, nc_cell cell) {
-    uint32_t count = buckets->cells.count;
-    nc_strip *strip = &buckets->strips.at[cell.strip];
-    uint32_t index = strip->latest_cell;
-    if (index >= count || buckets->cells.at[index].bucket != cell.bucket ||
-        buckets->cells.at[index].strip != cell.strip)
-        index = strip->latest_cell = nc_map_intern(buckets->arena, &buckets->cells.keys,
-                                                   (uint64_t)cell.bucket, cell.strip, count);
-    if (index == count)
-        *NC_PUSH(buckets->arena, buckets->cells) = cell;
-    else
-        merge(strip->kind, &buckets->cells.at[index], &cell);
+static uint64_t limit_of(const nc_buckets *buckets) {
+    return buckets->most_cells + 2 * (uint64_t)buckets->strips.count;
 }
 
-static void widen(nc_buckets *buckets, unsigned doublings) {
-    uint32_t count = buckets->cells.count;
-    NC_SORT(buckets->arena, buckets->cells);
-    buckets->width_log2 += doublings;
-    buckets->cells.count = 0;
-    nc_map_clear(&buckets->cells.keys);
-    for (uint32_t i = 0; i < count; i++) {
-        nc_cell cell = buckets->cells.at[i];
-        cell.bucket >>= doublings;
-        nc_buckets_add(buckets, cell);
-    }
+void nc_tidy_cells(nc_buckets *buckets, unsigned doublings) {
+    buckets->searches = 0;
+    NC_EACH (strip, buckets->strips)
+        NC_SORT(buckets->arena, strip->cells);
+    do {
+        buckets->width_log2 += doublings;
+        buckets->cell_count = 0;
+        NC_EACH (strip, buckets->strips)
+            merge_neighbours(buckets, strip, doublings);
+        doublings = 1;
+    } while (buckets->cell_count > limit_of(buckets) && buckets->width_log2 < NC_WIDEST_BUCKET);
 }
 
-static int64_t last_bucket(const nc_buckets *buckets, unsigned doublings) {
-    return (nc_bucket_of(buckets, buckets->span.last) >> doublings) -
-           (nc_bucket_of(buckets, buckets->span.first) >> doublings);
+/* The first of the ordered cells that is not before this bucket. It is often the next. */
+static uint32_t place_of(nc_buckets *buckets, const nc_strip *strip, int64_t bucket) {
+    const nc_cell *cells = strip->cells.at;
+    uint32_t low = 0, count = strip->ordered;
+    if (count == 0 || cells[count - 1].bucket < bucket)
+        return count;
+    if (strip->latest + 1 < count && cells[strip->latest + 1].bucket == bucket)
+        return strip->latest + 1;
+    buckets->searches++;
+    for (uint32_t half; (half = count / 2) > 0; count -= half)
+        low += half * (cells[low + half - 1].bucket < bucket);
+    return low;
 }
 
-void nc_buckets_cover(nc_buckets *buckets, nc_span span) {
-    unsigned doublings = 0;
-    nc_span_merge(&buckets->span, span);
-    while (last_bucket(buckets, doublings) >= NC_MOST_BUCKETS)
-        doublings++;
-    if (doublings > 0 || (buckets->cells.count > MOST_CELLS && last_bucket(buckets, 0) > 1))
-        widen(buckets, NC_MAX(doublings, 1));
-}
+nc_cell *nc_find_cell(nc_buckets *buckets, uint32_t index, int64_t time) {
+    if (buckets->cell_count > limit_of(buckets) / 2 * 3)
+        nc_tidy_cells(buckets, 0);
+    else if (buckets->searches > SEARCHES_PER_CELL * limit_of(buckets) &&
+             buckets->cell_count > limit_of(buckets) / LEAST_SHARE + buckets->strips.count &&
+             buckets->width_log2 < NC_WIDEST_BUCKET)
+        nc_tidy_cells(buckets, 1);
+    nc_strip *strip = NC_SLOT(buckets->arena, buckets->strips, index);
+    const int64_t bucket = nc_bucket_of(buckets, time);
+    strip->latest = place_of(buckets, strip, bucket);
+    if (strip->latest < strip->ordered && strip->cells.at[strip->latest].bucket == bucket)
+        return &strip->cells.at[strip->latest];
 
-void nc_buckets_sort(nc_buckets *buckets) {
-    int64_t first = nc_bucket_of(buckets, buckets->span.first);
-    NC_EACH (cell, buckets->cells)
-        cell->bucket = (int64_t)cell->strip * NC_MOST_BUCKETS + (cell->bucket - first);
-    NC_SORT(buckets->arena, buckets->cells);
-    for (uint32_t i = 0; i < buckets->cells.count; i++) {
-        nc_cell *cell = &buckets->cells.at[i];
-        nc_strip *strip = &buckets->strips.at[cell->strip];
-        cell->bucket %= NC_MOST_BUCKETS;
-        if (strip->cell_count++ == 0)
-            strip->first_cell = i;
-    }
+    strip->ordered += strip->latest == strip->cells.count;
+    strip->latest = strip->cells.count;
+    buckets->cell_count++;
+    nc_cell *cell = NC_PUSH(buckets->arena, strip->cells);
+    *cell = buckets->holds_values ? (nc_cell){bucket, .lowest = INFINITY, .highest = -INFINITY,
+                                              .latest_time = INT64_MIN}
+                                  : (nc_cell){bucket, .sums = {0, 0}};
+    return cell;
 }

@@ -1,72 +1,81 @@
-/* Summarises any number of events in a bounded number of cells: one for each strip of the page and
- * each bucket of time in which that strip has something. A bucket's width is a power of two, so
- * doubling it merges neighbours exactly, and the result does not depend on when that happened. */
+/* Summarises any number of events in a bounded number of cells: one for each strip and each bucket
+ * of time in which that strip has something. A bucket's width is a power of two, so doubling it
+ * merges neighbours exactly. Empty buckets cost nothing, so a stray event does not widen them.
+ *
+ * A strip's times come nearly in order, so a new cell is appended. Once there are too many,
+ * they are tidied: put in order, merged, and widened until they are few enough. */
 #pragma once
 
-#include "base/map.h"
-
-enum { NC_MOST_BUCKETS = 512 };
-
-typedef enum {
-    NC_STRIP_DENSITY, /* Sums: events and bytes. */
-    NC_STRIP_PROCESS_EVENTS,
-    NC_STRIP_GPU_MEMORY, /* The highest value and the latest. */
-    NC_STRIP_GPU_COUNTER,
-    NC_STRIP_THREAD_ON_CPU, /* The longest stint and its thread. This one's process is unknown. */
-    NC_STRIP_PROCESS_ON_CPU,
-    NC_STRIP_CPU,
-    NC_STRIP_KINDS
-} nc_strip_kind;
+#include "base/arena.h"
 
 typedef struct {
-    nc_strip_kind kind;
-    uint32_t machine;
-    uint32_t cpu;
-    int64_t id;    /* A process's. On a CPU, the index of a process or a thread. */
-    int64_t time;  /* One at which that id was in use. */
-    int64_t total; /* Nanoseconds on the CPU, or events. */
-    nc_blob name;
-    uint32_t latest_cell;            /* A guess at the next one to be added to. */
-    uint32_t first_cell, cell_count; /* Once the cells are sorted. */
-} nc_strip;
-
-typedef struct {
-    int64_t bucket;
-    uint32_t strip;
+    int64_t bucket; /* First, to sort by. */
     union {
+        int64_t sums[2];
         struct {
-            int64_t events, bytes;
-        };
-        struct {
-            double highest, latest;
-        };
-        struct {
-            int64_t longest, thread;
+            double lowest, highest, latest;
+            int64_t latest_time;
         };
     };
 } nc_cell;
 
+enum { NC_WIDEST_BUCKET = 62 }; /* As a power of two. */
+
+typedef struct {
+    NC_ARRAY(nc_cell) cells;
+    uint32_t ordered; /* The first so many are in order, and can be searched. */
+    uint32_t latest;  /* The one that was added to last. */
+} nc_strip;
+
 typedef struct {
     nc_arena *arena;
     unsigned width_log2;
-    nc_span span;
-    NC_TABLE(nc_strip) strips;
-    NC_TABLE(nc_cell) cells;
+    uint32_t most_cells; /* Once tidied, besides two for each strip. */
+    bool holds_values;   /* Otherwise sums. */
+    uint64_t cell_count;
+    uint64_t searches; /* Since the last tidying. */
+    NC_ARRAY(nc_strip) strips;
 } nc_buckets;
 
-void nc_buckets_init(nc_buckets *buckets, nc_arena *arena);
-uint32_t nc_strip_index(nc_buckets *buckets, nc_strip_kind kind, uint32_t machine, int64_t id,
-                        uint32_t cpu);
+/* A report's full detail takes most of 32 MiB. In less it gives way faster than the model can. */
+NC_INLINE uint32_t nc_afford(const nc_arena *arena, uint32_t most) {
+    const uint64_t ample = 32, mib = NC_MIN(arena->size / NC_MIB, ample), fewest = 256;
+    return (uint32_t)NC_MAX(most * mib * mib / (ample * ample), fewest);
+}
 
-/* Widens the buckets as far as it takes to hold these times too, and to keep the cells few. */
-void nc_buckets_cover(nc_buckets *buckets, nc_span span);
-
-/* Merges a cell into the strip's own for that bucket. */
-void nc_buckets_add(nc_buckets *buckets, nc_cell cell);
-
-/* Puts each strip's cells together, in order. Nothing can be added afterwards. */
-void nc_buckets_sort(nc_buckets *buckets);
+NC_INLINE nc_buckets nc_new_buckets(nc_arena *arena, unsigned width_log2, uint32_t most_cells) {
+    return (nc_buckets){
+        .arena = arena, .width_log2 = width_log2, .most_cells = nc_afford(arena, most_cells)};
+}
 
 NC_INLINE int64_t nc_bucket_of(const nc_buckets *buckets, int64_t time) {
     return time >> buckets->width_log2;
 }
+
+/* The last nanosecond of the bucket that has this time. */
+NC_INLINE int64_t nc_end_of_bucket(unsigned width_log2, int64_t time) {
+    return time | ((INT64_C(1) << width_log2) - 1);
+}
+
+nc_cell *nc_find_cell(nc_buckets *buckets, uint32_t index, int64_t time);
+
+/* A cell to add to. It stays until the next call, which may widen the buckets. */
+NC_INLINE nc_cell *nc_cell_at(nc_buckets *buckets, uint32_t strip, int64_t time) {
+    const nc_strip *own = strip < buckets->strips.count ? &buckets->strips.at[strip] : NULL;
+    return NC_LIKELY(own && own->latest < own->cells.count &&
+                     own->cells.at[own->latest].bucket == nc_bucket_of(buckets, time))
+               ? &own->cells.at[own->latest]
+               : nc_find_cell(buckets, strip, time);
+}
+
+NC_INLINE void nc_merge_values(nc_cell *into, const nc_cell *cell) {
+    into->lowest = NC_MIN(into->lowest, cell->lowest);
+    into->highest = NC_MAX(into->highest, cell->highest);
+    if (cell->latest_time >= into->latest_time) {
+        into->latest = cell->latest;
+        into->latest_time = cell->latest_time;
+    }
+}
+
+/* Leaves each strip in order, with one cell for a bucket, after this many doublings at least. */
+void nc_tidy_cells(nc_buckets *buckets, unsigned doublings);

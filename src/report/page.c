@@ -1,5 +1,5 @@
 /* The page, which the build makes from the files in page/, with its data put in. */
-#include "report/reporter.h"
+#include "report/data/data.h"
 
 static const uint8_t page[] = {
 #include "page.inc"

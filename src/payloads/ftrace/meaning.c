@@ -165,8 +165,9 @@ static void read_gpu_memory(nc_kernel_event *event) {
     uint32_t gpu = (uint32_t)nc_field_of(event, GpuMemTotal_gpu_id_tag);
     row->kind = NC_ROW_GPU_MEM_TOTAL;
     row->ids = (nc_ids){pid, NC_NO_ID};
-    if (nc_wants(parser, NC_WANTS_ROWS))
+    if (nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_READINGS))
         row->name = nc_decimal(parser, gpu);
+    event->ftrace->depends_on |= parser->watch ? NC_ON_MORE : 0; /* A repeat is not watched. */
     uint32_t name = nc_literal(parser->catalog, "GPU Memory");
     nc_address track = pid ? nc_process_track(parser, pid, name) : nc_global_track(parser, name);
     track.number = gpu;
@@ -197,7 +198,8 @@ static const event_reader readers[NC_KNOWN_EVENTS] = {
     [FtraceEvent_binder_unlock_tag] = {read_binder_lock, NC_WANTS_SLICES},
     [FtraceEvent_sys_enter_tag] = {read_syscall, NC_WANTS_SLICES},
     [FtraceEvent_sys_exit_tag] = {read_syscall, NC_WANTS_SLICES},
-    [FtraceEvent_gpu_mem_total_tag] = {read_gpu_memory, NC_WANTS_ROWS | NC_WANTS_COUNTERS},
+    [FtraceEvent_gpu_mem_total_tag] = {read_gpu_memory,
+                                       NC_WANTS_ROWS | NC_WANTS_READINGS | NC_WANTS_COUNTERS},
     [FtraceEvent_gpu_work_period_tag] = {nc_read_work_period, 0},
     [FtraceEvent_kgsl_adreno_cmdbatch_sync_tag] = {nc_read_batch_half, 0},
     [FtraceEvent_kgsl_adreno_cmdbatch_retired_tag] = {nc_read_batch_half, 0},

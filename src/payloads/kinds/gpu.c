@@ -43,7 +43,7 @@ static uint64_t scope_of_counters(nc_parser *parser, const nc_message *event) {
 
 /* What a counter's definition says. */
 typedef struct {
-    uint32_t name, track;
+    uint32_t name, track, definition;
     bool is_defined, looks_back;
 } counter_facts;
 
@@ -56,7 +56,8 @@ static counter_facts find_facts(nc_parser *parser, uint64_t scope, uint64_t id) 
         parser->catalog, nc_name_or_number(parser, nc_bytes_of(&spec, NumberedName_name_tag), id));
     track.is_counter = true;
     /* A value is usually for the time since the sample before it. */
-    return (counter_facts){track.name, nc_track(parser, track), definition.data != NULL,
+    return (counter_facts){track.name, nc_track(parser, track),
+                           nc_string_of(parser->catalog, definition), definition.data != NULL,
                            nc_number_of(&spec, GpuCounterSpec_value_direction_tag) !=
                                FORWARDS_LOOKING};
 }
@@ -96,6 +97,8 @@ static void read_counter(nc_items *items, const nc_field *holder, nc_blob *list,
     nc_item *item = nc_next_item(items, holder, NC_ROW_GPU_COUNTER);
     item->role = facts.is_defined ? NC_ITEM_IS_EVENT : NC_ITEM_IS_ASIDE;
     item->row.name = nc_text_of(parser->catalog, facts.name);
+    parser->gpu_counter =
+        (nc_gpu_counter){parser->gpu_counter.gpu, facts.track, facts.name, facts.definition};
     nc_add_value(parser, facts.track, (int64_t)bits,
                  (is_whole ? 0 : NC_IS_REAL) | (facts.looks_back ? NC_NEEDS_NEXT : 0));
     nc_deliver(parser);
@@ -106,6 +109,7 @@ static void read_counters(nc_parser *parser, nc_bytes payload) {
     nc_message event;
     nc_decode(&event, payload);
     uint64_t scope = scope_of_counters(parser, &event);
+    parser->gpu_counter.gpu = (uint32_t)nc_number_of(&event, GpuCounterEvent_gpu_id_tag);
     /* The trace processor refuses values with no time, and would take them if a cut gave one. */
     if (parser->entry->outcome != NC_PLACED)
         return;

@@ -88,7 +88,7 @@ void nc_describe_counter(nc_parser *parser, const nc_reading_of_counter *counter
 
 void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter) {
     const nc_descriptor *extra = &parser->catalog->descriptors.at[counter->descriptor];
-    if (extra->built_in == NC_THREAD_TIME_COUNTER)
+    if (extra->built_in == NC_THREAD_TIME_COUNTER || !nc_sees_extras(parser))
         return;
     nc_open_item(parser, NC_FIRST_EXTRA + place, parser->time,
                  extra->built_in ? NC_NO_ROW : NC_ROW_COUNTER);

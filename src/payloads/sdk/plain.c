@@ -2,8 +2,8 @@
 #include "payloads/sdk/steps.h"
 
 static bool gives_item(const nc_parser *parser, const nc_descriptor *extra) {
-    if (!parser->take && !nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_COUNTERS | NC_WANTS_TO_WRITE))
-        return false; /* Nobody would see it, and its time is the event's. */
+    if (!nc_sees_extras(parser))
+        return false;
     return !extra->built_in || (extra->built_in == NC_INSTRUCTION_COUNTER &&
                                 nc_wants(parser, NC_WANTS_COUNTERS | NC_WANTS_TO_WRITE));
 }

@@ -18,6 +18,11 @@ void nc_advance_totals(nc_parser *parser, const nc_track_event *event,
 /* Gives the item at hand the counter's value, name and owner. */
 void nc_describe_counter(nc_parser *parser, const nc_reading_of_counter *counter);
 
+/* If not, an extra counter needs no item, since its time is the event's. */
+NC_INLINE bool nc_sees_extras(const nc_parser *parser) {
+    return parser->take || nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_COUNTERS | NC_WANTS_TO_WRITE);
+}
+
 /* Delivers the event's extra counter at this place among them, unless it is the thread's time. */
 void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter);
 

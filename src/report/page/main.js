@@ -1,32 +1,40 @@
 // The heading, and which sections there are.
 function showHeading() {
   const { check } = data;
-  const name = inputName.split("/").pop() || "standard input";
-  document.title = `${name}: normclock report`;
-  document.getElementById("title").textContent = name;
+  const names = paths.map((path) => baseName(path) || "standard input");
+  const title = data.paths.count > 3 ? `${names[0] ?? "a trace"} and ${data.paths.count - 1} more` : names.join(" + ");
+  document.title = `${title}: normclock report`;
+  document.getElementById("title").textContent = title;
+  const findings = ["error", "warning", "note"].map((severity) => [severity, check.findings.filter((finding) => finding.severity === severity).length]);
+  const tally = joined(findings.map(([severity, count]) => count && counted(count, severity)));
   const facts = [
-    ["Duration", data.buckets && duration(data.last - data.first)],
+    ["Duration", data.length && duration(data.length - 1)],
     ["Start, UTC", check.first_utc?.slice(0, 19).replace("T", " ")],
-    ["Clock", check.clocks[0].name],
-    ["Events", data.buckets && [...cellsOf(density)].reduce((sum, cell) => sum + cell[1], 0).toLocaleString("en")],
-    ["Packets", check.packets.toLocaleString("en")],
-    ["Lost", check.lost && check.lost.toLocaleString("en")],
-    ["Unplaced", check.unplaced && check.unplaced.toLocaleString("en")],
-    ["Findings", check.findings.length ? element("a", { href: "#clocks" }, check.findings.length) : "none"],
+    ["Size, unpacked", bytes(data.sources.bytes)],
+    ["Events", whole(data.sources.events)],
+    ["Slices", sliceCount && whole(sliceCount)],
+    ["Lost packets", check.lost && whole(check.lost)],
+    ["Unplaced packets", check.unplaced && whole(check.unplaced)],
+    ["Findings", tally ? element("a", { href: check.findings[0].severity === "note" ? "#notes" : "#findings" }, tally) : "none"],
   ];
   document.getElementById("facts").append(...facts.filter(([, value]) => value)
     .map(([term, value]) => element("div", {}, element("dt", {}, term), element("dd", {}, value))));
 }
 
-function showBinaries() {
-  const card = section("binaries", "Files that profiles refer to");
-  const table = card.appendChild(element("table", {}, element("tr", {}, element("th", {}, "Path"), element("th", {}, "Build id"))));
-  showSome(card, table, data.binaries, 12, "files", (row) => element("tr", {}, ...row.map((text) => element("td", { class: "mono" }, text))));
+function showSearch() {
+  const label = "Search slices, threads, processes and counters";
+  const field = element("input", { id: "search", type: "search", placeholder: "Search slices, threads, processes", "aria-label": label, oninput: () => change({ search: field.value.trim().toLowerCase() }) });
+  document.querySelector("header").append(field);
 }
 
 showHeading();
-if (data.buckets) showOverview();
-if (data.gpuMemory.count) showPlots("gpu-memory", "GPU memory", data.gpuMemory, memoryPlot);
-if (data.gpuCounters.count) showPlots("gpu-counters", "GPU counters", data.gpuCounters, counterPlot);
-if (data.check.packets || data.check.findings.length) showClocks();
+if (rows.length || gauges.length) showSearch();
+showFindings("findings", "Findings", data.check.findings.filter((finding) => finding.severity !== "note"));
+if (threadSlices.length || trackSlices.length) showSlices();
+if (data.length) showTimeline();
+if (data.sources.count) showContents();
+showFindings("notes", "Notes", data.check.findings.filter((finding) => finding.severity === "note"));
+if (data.inputs.count > 1) showInputs();
+if (data.check.packets) showClocks();
 if (data.binaries.count) showBinaries();
+if (data.length) showCutting();
