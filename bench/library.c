@@ -101,7 +101,7 @@ static double time_conversion(uint32_t sequences) {
     nc_arena_init(&arena, workspace, WORKSPACE, &faults, 1, "bytes");
     nc_clocks_init(&clocks, &arena, UINT64_MAX, boottime);
     for (uint32_t id = 1; id <= sequences; id++) {
-        nc_reading pair[] = {nc_plain_reading(boottime, id),
+        nc_reading pair[] = {nc_absolute_reading(boottime, id),
                              {nc_clock_on(NC_HOST, id, NC_FIRST_SEQUENCE_CLOCK), true, 0, 1000}};
         nc_clocks_add(&clocks, pair, 2, NC_BOOTTIME);
     }

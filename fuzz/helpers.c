@@ -10,11 +10,11 @@ typedef struct {
     uint64_t state;
 } crew;
 
-/* The one at this index, or an older one of its lane. */
+/* The one at this index, or an older one of its strand. */
 static void run_one(crew *self, size_t index) {
-    const void *lane = self->waiting[index]->lane;
-    for (size_t i = 0; lane && i < index; i++)
-        index = self->waiting[i]->lane == lane ? i : index;
+    const void *strand = self->waiting[index]->strand;
+    for (size_t i = 0; strand && i < index; i++)
+        index = self->waiting[i]->strand == strand ? i : index;
     normclock_task *task = self->waiting[index];
     memmove(&self->waiting[index], &self->waiting[index + 1],
             (--self->count - index) * sizeof(normclock_task *));

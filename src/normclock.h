@@ -166,7 +166,7 @@ typedef struct normclock_scratch {
 /* Work that another thread may do: decompressing input that the job will soon come to. */
 typedef struct normclock_task {
     void (*run)(struct normclock_task *task);
-    const void *lane; /* Tasks of one lane run one at a time, in order. NULL is no lane. */
+    const void *strand; /* Tasks of one strand run one at a time, in order. NULL is no strand. */
 } normclock_task;
 
 /* The caller's threads. `start` has the task run once, on any thread, and `wait` returns when it

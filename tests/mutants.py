@@ -15,7 +15,7 @@ MUTANTS = [
     ("clock/routes.c", "link < clock->link", "link > clock->link", "converter"),
     ("timeline/placing.h", "nc_path_update(cached, &path);", "", "times"),
     ("timeline/admit.c", "nc_has_had_gap(clocks, entry->clock)", "false", "times"),
-    ("timeline/shapes.c", "fix(draft, fixed_end, field->end, 0x80);", ";", "scanner"),
+    ("timeline/learning.c", "fix(draft, fixed_end, field->end, 0x80);", ";", "scanner"),
     ("rewrite/mover.c", "others->sum_out = time;", "", "times"),
     ("rewrite/legacy.c", "if (missing != 0)", "if (false)", "list"),
     (
@@ -34,7 +34,7 @@ MUTANTS = [
         "cut",
     ),
     (
-        "model/slices.c",
+        "model/stack.h",
         "now->time - match->begin.time;",
         "now->time - match->begin.time + 1;",
         "slices",

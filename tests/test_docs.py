@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 
-import notation
 from harness import BOOT, BUILD, ROOT, Test, case, generated, native_only
 from perf_data import Recording
 

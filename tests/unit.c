@@ -306,8 +306,8 @@ static void a_queue_gives_its_bytes_in_order_and_uses_its_blocks_again(void **st
 }
 
 static uint32_t add_pair(nc_clocks *clocks, nc_clock_key from, uint32_t to, int64_t reading) {
-    nc_reading pair[] = {nc_plain_reading(from, 0),
-                         nc_plain_reading(nc_clock_on(NC_HOST, 0, to), reading)};
+    nc_reading pair[] = {nc_absolute_reading(from, 0),
+                         nc_absolute_reading(nc_clock_on(NC_HOST, 0, to), reading)};
     assert_false(nc_is_invalid(nc_clocks_add(clocks, pair, 2, NC_BOOTTIME)));
     return nc_clocks_find(clocks, from);
 }

@@ -2,6 +2,8 @@
 
 enum { FIRST_CAPACITY = 16 };
 
+enum { FREE_BYTE = NC_NONE & UINT8_MAX };
+
 uint64_t nc_hash_bytes(uint64_t seed, nc_bytes bytes) {
     uint64_t hash = nc_mix(seed, bytes.size), last = 0;
     if (bytes.size >= sizeof last) {
@@ -24,9 +26,9 @@ static void grow(nc_arena *arena, nc_map *map) {
     nc_map old = *map;
     map->mask = old.slots ? 2 * old.mask + 1 : FIRST_CAPACITY - 1;
     map->seed = arena->hash_seed;
-    map->slots = memset(nc_block_take(arena, bytes_of(map)), 0, bytes_of(map));
+    map->slots = memset(nc_block_take(arena, bytes_of(map)), FREE_BYTE, bytes_of(map));
     for (size_t i = 0; old.slots && i <= old.mask; i++)
-        if (old.slots[i].index_plus_one)
+        if (old.slots[i].index != NC_NONE)
             *nc_map_probe(map, old.slots[i].id, old.slots[i].scope) = old.slots[i];
     nc_block_give(arena, old.slots, bytes_of(&old));
 }
@@ -35,14 +37,14 @@ void nc_map_put(nc_arena *arena, nc_map *map, uint64_t id, uint32_t scope, uint3
     if (map->count >= map->mask / 2)
         grow(arena, map);
     nc_map_slot *slot = nc_map_probe(map, id, scope);
-    map->count += slot->index_plus_one == 0;
-    *slot = (nc_map_slot){id, scope, index + 1};
+    map->count += slot->index == NC_NONE;
+    *slot = (nc_map_slot){id, scope, index};
 }
 
 void nc_map_remove(nc_map *map, uint64_t id, uint32_t scope) {
     uint32_t hole = (uint32_t)(nc_map_probe(map, id, scope) - map->slots);
     /* Later slots move up, unless that would put one before its home. */
-    for (uint32_t at = (hole + 1) & map->mask; map->slots[at].index_plus_one;
+    for (uint32_t at = (hole + 1) & map->mask; map->slots[at].index != NC_NONE;
          at = (at + 1) & map->mask) {
         uint32_t home = nc_map_home(map, map->slots[at].id, map->slots[at].scope);
         if (((at - home) & map->mask) >= ((at - hole) & map->mask)) {
@@ -50,7 +52,7 @@ void nc_map_remove(nc_map *map, uint64_t id, uint32_t scope) {
             hole = at;
         }
     }
-    map->slots[hole] = (nc_map_slot){0};
+    map->slots[hole].index = NC_NONE;
     map->count--;
 }
 
@@ -72,11 +74,17 @@ void nc_map_copy(nc_arena *arena, nc_map *copy, const nc_map *map) {
 
 void nc_map_clear(nc_map *map) {
     if (map->slots)
-        memset(map->slots, 0, bytes_of(map));
+        memset(map->slots, FREE_BYTE, bytes_of(map));
     map->count = 0;
 }
 
 void nc_map_free(nc_arena *arena, nc_map *map) {
     nc_block_give(arena, map->slots, bytes_of(map));
     *map = (nc_map){0};
+}
+
+uint32_t *nc_index_slot(nc_arena *arena, nc_indexes *indexes, uint32_t at) {
+    while (indexes->count <= at)
+        *NC_PUSH(arena, *indexes) = NC_NONE;
+    return &indexes->at[at];
 }

@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t id;
     uint32_t scope;
-    uint32_t index_plus_one;
+    uint32_t index; /* NC_NONE if the slot is free. */
 } nc_map_slot;
 
 /* All zeros is an empty map. */
@@ -33,14 +33,14 @@ NC_INLINE uint32_t nc_map_home(const nc_map *map, uint64_t id, uint32_t scope) {
 NC_INLINE nc_map_slot *nc_map_probe(const nc_map *map, uint64_t id, uint32_t scope) {
     for (uint32_t at = nc_map_home(map, id, scope);; at++) {
         nc_map_slot *slot = &map->slots[at & map->mask];
-        if ((slot->id == id && slot->scope == scope) || slot->index_plus_one == 0)
+        if ((slot->id == id && slot->scope == scope) || slot->index == NC_NONE)
             return slot;
     }
 }
 
 /* NC_NONE if the key is absent. */
 NC_INLINE uint32_t nc_map_find(const nc_map *map, uint64_t id, uint32_t scope) {
-    return map->slots ? nc_map_probe(map, id, scope)->index_plus_one - 1 : NC_NONE;
+    return map->slots ? nc_map_probe(map, id, scope)->index : NC_NONE;
 }
 
 void nc_map_put(nc_arena *arena, nc_map *map, uint64_t id, uint32_t scope, uint32_t index);
@@ -105,3 +105,6 @@ uint32_t nc_set_index(nc_arena *arena, nc_map *keys, nc_indexes *unused, uint32_
 #define NC_REMOVE(arena, set, item, id, scope)                                                     \
     (*NC_PUSH(arena, (set).unused) = (uint32_t)((item) - (set).at),                                \
      nc_map_remove(&(set).keys, id, scope))
+
+/* As NC_SLOT(), but new items are NC_NONE. */
+uint32_t *nc_index_slot(nc_arena *arena, nc_indexes *indexes, uint32_t at);

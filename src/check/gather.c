@@ -180,7 +180,7 @@ static void count_config(nc_diagnosis *diagnosis, const nc_entry *entry) {
 /* One that could have been in a run counts as it would there. */
 static nc_span times_of(const nc_diagnosis *diagnosis, const nc_entry *entry, nc_span items) {
     const nc_kind *kind = diagnosis->query->parser.kind;
-    if (kind && kind->places && kind->field != TracePacket_track_event_tag &&
+    if (kind && kind->sites && kind->field != TracePacket_track_event_tag &&
         kind->field != TracePacket_track_descriptor_tag)
         return kind->is_state ? NC_EMPTY_SPAN : items;
     return entry->outcome == NC_PLACED ? (nc_span){entry->time, entry->time} : NC_EMPTY_SPAN;

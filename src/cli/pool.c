@@ -35,9 +35,9 @@ static cli_posting *find(cli_pool *pool, const normclock_task *task) {
 }
 
 static bool is_ready(const cli_pool *pool, const cli_posting *posting) {
-    const void *lane = posting->task->lane;
-    for (const cli_posting *older = pool->unfinished; lane && older < posting; older++)
-        if (older->task->lane == lane)
+    const void *strand = posting->task->strand;
+    for (const cli_posting *older = pool->unfinished; strand && older < posting; older++)
+        if (older->task->strand == strand)
             return false;
     return !posting->is_running;
 }

@@ -88,7 +88,7 @@ size_t nc_read_link(const nc_clocks *clocks, nc_link link, uint32_t snapshot,
         if (link.series->assumed || clock->cached.unit != 1 || nc_is_sequence_clock(clock->key.id))
             return 0;
         readings[column] =
-            nc_plain_reading(clock->key, nc_series_reading(link.series, snapshot, column));
+            nc_absolute_reading(clock->key, nc_series_reading(link.series, snapshot, column));
     }
     return link.series->width;
 }

@@ -42,7 +42,7 @@ NC_INLINE nc_clock_key nc_clock_on(uint32_t machine, uint32_t sequence, uint32_t
     return (nc_clock_key){id, nc_is_sequence_clock(id) ? sequence : 0, machine};
 }
 
-NC_INLINE nc_reading nc_plain_reading(nc_clock_key clock, int64_t ns) {
+NC_INLINE nc_reading nc_absolute_reading(nc_clock_key clock, int64_t ns) {
     return (nc_reading){.clock = clock, .value = ns, .unit = 1};
 }
 

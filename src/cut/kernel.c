@@ -5,26 +5,11 @@
  * through every thread that last left it runnable or blocked, to the one that is running. */
 #include "cut/kernel.h"
 
+#include "cut/restating.h"
 #include "kernel.pb.h"
 #include "model/scheduling.h"
 
 enum { USUAL_PRIORITY = 120 };
-
-nc_event_nest nc_open_ftrace_event(nc_buffer *out, int64_t tid, uint32_t field) {
-    nc_nest outer = nc_open(out, FtraceBundle_event_tag, 0);
-    nc_put_number(out, FtraceEvent_pid_tag, (uint32_t)tid);
-    return (nc_event_nest){outer, nc_open(out, field, 0)};
-}
-
-void nc_close_ftrace_event(nc_buffer *out, nc_event_nest nest) {
-    nc_close(out, nest.inner);
-    nc_close(out, nest.outer);
-}
-
-void nc_replace_item(nc_plan *plan, nc_origin origin, unsigned piece) {
-    nc_plan_edit(plan, origin.serial, piece,
-                 (nc_edit){.kind = NC_REPLACE, .bytes = nc_buffer_bytes(&plan->scratch)});
-}
 
 /* A thread as a scheduling event gives it. */
 typedef struct {
@@ -74,10 +59,10 @@ static void add_opener(nc_plan *plan, nc_origin origin) {
     *NC_PUSH(plan->arena, plan->kernel->openers) = origin;
 }
 
-static void place_openers(nc_plan *plan, nc_placing placing) {
+static void carry_openers(nc_plan *plan, nc_landing landing) {
     struct nc_kernel_plan *kernel = nc_kernel_plan_of(plan);
     NC_EACH (origin, kernel->openers)
-        nc_carry(plan, *origin, kernel->piece, placing);
+        nc_carry(plan, *origin, kernel->piece, landing);
     kernel->openers.count = 0;
 }
 
@@ -100,9 +85,8 @@ static void restate_cpu(nc_plan *plan, uint32_t index) {
     mention from = idle;
     bool is_first = true;
     nc_buffer_emptied(&plan->scratch);
-    for (uint32_t next = kernel->last_on_cpu.at[index]; next;
-         next = kernel->earlier_on_cpu.at[next - 1]) {
-        uint32_t thread = next - 1;
+    for (uint32_t thread = kernel->last_on_cpu.at[index]; thread != NC_NONE;
+         thread = kernel->earlier_on_cpu.at[thread]) {
         nc_activity activity = scheduler->threads.at[thread].activity;
         if (activity == NC_WOKEN && !must_leave(kernel, thread)) {
             put_waking(plan, thread, cpu);
@@ -146,7 +130,7 @@ static void restate_thread(nc_plan *plan, uint32_t thread) {
         add_opener(plan, state->since);
     } else if (has_chain(plan, cpu)) {
         *NC_SLOT(plan->arena, kernel->earlier_on_cpu, thread) = kernel->last_on_cpu.at[state->cpu];
-        kernel->last_on_cpu.at[state->cpu] = thread + 1;
+        kernel->last_on_cpu.at[state->cpu] = thread;
     } else if (state->activity == NC_WOKEN && !is_needed_as_birth(plan, thread)) {
         nc_buffer_emptied(&plan->scratch);
         put_waking(plan, thread, cpu);
@@ -157,13 +141,13 @@ static void restate_thread(nc_plan *plan, uint32_t thread) {
 
 void nc_plan_scheduling_at_start(nc_plan *plan, unsigned piece) {
     const struct nc_scheduler *scheduler = plan->model.scheduler;
-    place_openers(plan, NC_AT_THE_EDGE);
+    carry_openers(plan, NC_AT_THE_EDGE);
     plan->kernel->piece = piece;
     nc_plan_freed_buffers(plan, piece);
     if (!scheduler)
         return;
     plan->kernel->last_on_cpu.count = plan->kernel->has_moved_on.count = 0;
-    (void)NC_SLOT(plan->arena, plan->kernel->last_on_cpu, scheduler->cpus.count);
+    (void)nc_index_slot(plan->arena, &plan->kernel->last_on_cpu, scheduler->cpus.count);
     for (uint32_t index = 0; index < scheduler->cpus.count; index++)
         if (is_out_of_date(scheduler, index))
             *NC_SLOT(plan->arena, plan->kernel->has_moved_on, scheduler->cpus.at[index].thread) =
@@ -210,10 +194,10 @@ void nc_plan_kernel_event(nc_plan *plan, const nc_event *event, uint32_t track) 
     const struct nc_kernel_plan *kernel = plan->kernel;
     if (NC_UNLIKELY(kernel && kernel->openers.count > 0)) {
         if (event->time > plan->window->bounds[kernel->piece])
-            place_openers(plan, NC_AT_THE_EDGE);
+            carry_openers(plan, NC_AT_THE_EDGE);
         else if (event->type >= NC_SWITCH && event->type <= NC_TASK_STATE && track != NC_NONE &&
                  !follows_openers(plan, event, track))
-            place_openers(plan, NC_BEFORE_THE_EDGE);
+            carry_openers(plan, NC_BEFORE_THE_EDGE);
     }
     if (event->type == NC_BINDER_RECEIVE || event->type == NC_BINDER_LOCK)
         nc_note_binder_event(plan, event, track);
@@ -224,6 +208,6 @@ void nc_plan_kernel_event(nc_plan *plan, const nc_event *event, uint32_t track) 
 }
 
 void nc_finish_kernel_plan(nc_plan *plan) {
-    place_openers(plan, NC_AT_THE_EDGE);
+    carry_openers(plan, NC_AT_THE_EDGE);
     nc_plan_binder(plan);
 }

@@ -25,7 +25,7 @@ struct nc_kernel_plan {
     /* Items that open `piece`, and wait to learn whether a real event is at its very start. */
     NC_ARRAY(nc_origin) openers;
     unsigned piece;
-    nc_indexes last_on_cpu, earlier_on_cpu; /* Lists of threads, each plus one. */
+    nc_indexes last_on_cpu, earlier_on_cpu; /* Lists of threads, which end in NC_NONE. */
     NC_ARRAY(bool) has_moved_on;            /* By thread. */
 
     nc_sorter binder_sides;              /* By the serial of what was sent, */
@@ -43,17 +43,6 @@ NC_INLINE struct nc_kernel_plan *nc_kernel_plan_of(nc_plan *plan) {
     }
     return plan->kernel;
 }
-
-/* An FtraceEvent with no time, as NC_REPLACE takes it, and the event inside that. */
-typedef struct {
-    nc_nest outer, inner;
-} nc_event_nest;
-
-nc_event_nest nc_open_ftrace_event(nc_buffer *out, int64_t tid, uint32_t field);
-void nc_close_ftrace_event(nc_buffer *out, nc_event_nest nest);
-
-/* Has the plan's scratch buffer take the item's place. */
-void nc_replace_item(nc_plan *plan, nc_origin origin, unsigned piece);
 
 void nc_note_binder_event(nc_plan *plan, const nc_event *event, uint32_t track);
 void nc_plan_binder(nc_plan *plan);

@@ -59,22 +59,22 @@ static nc_pick *add_pick(nc_writer *writer, const nc_item *item, unsigned piece)
     nc_pick *pick = NC_PUSH(writer->stage->tables, writer->picks);
     *pick = (nc_pick){.packet_time = writer->parser->time,
                       .piece = piece,
-                      .takes_packets_time = !item->place,
+                      .takes_packets_time = !item->site,
                       .choice = {.index = item->index, .count = 1, .raw = item->raw}};
     return pick;
 }
 
 static void move(nc_writer *writer, nc_pick *pick, const nc_item *item, int64_t time) {
-    static const nc_place boot_time = {.clock = NC_BOOTTIME, .unit = NC_NS};
+    static const nc_site boot_time = {.clock = NC_BOOTTIME, .unit = NC_NS};
     nc_parser *parser = writer->parser;
     pick->choice.is_moved = true;
     pick->choice.moved_by = nc_subtract_saturating(time, item->time);
-    if (!item->place) {
+    if (!item->site) {
         pick->packet_time = NC_MAX(nc_add_saturating(pick->packet_time, pick->choice.moved_by), 0);
         return;
     }
-    if (nc_find_raw_time(parser, item->place, time, &pick->choice.raw) ||
-        item->place->clock != NC_ON_BUNDLE_CLOCK || !parser->entry->bundle.names_clock)
+    if (nc_find_raw_time(parser, item->site, time, &pick->choice.raw) ||
+        item->site->clock != NC_ON_BUNDLE_CLOCK || !parser->entry->bundle.names_clock)
         return;
     /* Ftrace's other clocks have no reading for a time inside a suspend, or any other jump. */
     int64_t raw = nc_subtract_saturating(item->time, writer->stage->options->shift_ns);
@@ -162,7 +162,7 @@ bool nc_pick_item(void *context, const nc_item *item) {
     if (last && !last->added && last->piece == (unsigned)home && !last->choice.is_moved &&
         last->choice.edit_count == 0 && last->choice.index + last->choice.count == item->index) {
         last->choice.count++;
-        last->takes_packets_time |= !item->place;
+        last->takes_packets_time |= !item->site;
     } else {
         add_pick(writer, item, (unsigned)home);
     }

@@ -180,6 +180,6 @@ void nc_make_plan(nc_plan *plan, nc_query *query) {
     nc_model_end(&plan->model);
     nc_recording_clear(&query->surveyed);
     nc_plan_flows(plan);
-    nc_place_carried(plan);
+    nc_time_carried_items(plan);
     nc_sorter_rewind(&plan->exceptions);
 }

@@ -14,7 +14,7 @@ typedef enum {
     NC_AT_THE_EDGE,
     NC_BEFORE_THE_EDGE, /* A nanosecond before the start. */
     NC_AT_ITS_TIME,
-} nc_placing;
+} nc_landing;
 
 typedef enum { NC_CARRY, NC_LEAVE_OUT, NC_EDIT, NC_ADD_PACKET } nc_action;
 
@@ -64,7 +64,13 @@ void nc_make_plan(nc_plan *plan, nc_query *query);
 
 /* Puts an item into a piece that it lies outside, or that the selection would keep it out of.
  * Asking twice is harmless. */
-void nc_carry(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placing);
+void nc_carry(nc_plan *plan, nc_origin origin, unsigned piece, nc_landing landing);
+
+void nc_add_exception(nc_plan *plan, nc_exception exception, nc_bytes bytes);
+
+/* Carries an item or adds a packet as it is, with no word of its thread. */
+void nc_add_at_its_time(nc_plan *plan, nc_origin origin, unsigned piece, nc_action action,
+                        nc_bytes bytes);
 
 /* These two are about an item that the piece has, whether as its own or carried. */
 void nc_leave_out(nc_plan *plan, uint64_t serial, unsigned piece);
@@ -72,7 +78,7 @@ void nc_plan_edit(nc_plan *plan, uint64_t serial, unsigned piece, nc_edit edit);
 
 /* Adds a packet with these fields just before the origin's item, on its machine and on a sequence
  * of our own. Its time is the origin's, or placed like an item's if that is outside. */
-void nc_add_packet(nc_plan *plan, nc_origin origin, unsigned piece, nc_placing placing,
+void nc_add_packet(nc_plan *plan, nc_origin origin, unsigned piece, nc_landing landing,
                    nc_bytes fields);
 
 /* That of the machine's first item, for packets that may go anywhere. */
@@ -90,7 +96,7 @@ NC_INLINE nc_pieces nc_pieces_over(const nc_window *window, nc_span span) {
 }
 
 /* Gives the carried items their times. */
-void nc_place_carried(nc_plan *plan);
+void nc_time_carried_items(nc_plan *plan);
 
 /* Flows, in flows.c. */
 void nc_note_flows(nc_plan *plan, const nc_slice *slice, nc_pieces pieces);

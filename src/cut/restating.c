@@ -1,6 +1,5 @@
 #include "cut/restating.h"
 
-#include "cut/kernel.h"
 #include "kernel.pb.h"
 
 /* NC_NONE if the track is not the SDK's. A sandboxed thread has no id that an event could give. */
@@ -86,12 +85,15 @@ static void insert_line(nc_plan *plan, nc_owner owner, const nc_edge *edge, unsi
 void nc_restate_edge(nc_plan *plan, const nc_edge *edge, nc_bytes name, unsigned piece) {
     uint32_t descriptor = descriptor_of(plan, edge->track);
     if (descriptor != NC_NONE) {
-        nc_restate_on(plan, plan->query->catalog->descriptors.at[descriptor].uuid, edge, name, piece);
+        nc_restate_on(plan, plan->query->catalog->descriptors.at[descriptor].uuid, edge, name,
+                      piece);
         return;
     }
-    nc_owner owner = nc_owner_of_thread(plan->model.final, plan->model.tracks.at[edge->track].thread);
+    nc_owner owner =
+        nc_owner_of_thread(plan->model.final, plan->model.tracks.at[edge->track].thread);
     /* Added packets come before an item's insertions, and a line's own slice must come after. */
-    bool follows_line = !edge->category && edge->phase == NC_BEGINS && edge->origin.flags & NC_SHARES_ITEM;
+    bool follows_line =
+        !edge->category && edge->phase == NC_BEGINS && edge->origin.flags & NC_SHARES_ITEM;
     if (nc_is_idle_alone(edge->origin))
         insert_line(plan, owner, edge, piece);
     else if (nc_can_name_owner(owner) && !follows_line)
@@ -105,4 +107,20 @@ void nc_remove_item(nc_plan *plan, nc_origin origin, unsigned piece) {
         nc_plan_edit(plan, origin.serial, piece, (nc_edit){.kind = NC_REPLACE});
     else
         nc_leave_out(plan, origin.serial, piece);
+}
+
+nc_event_nest nc_open_ftrace_event(nc_buffer *out, int64_t tid, uint32_t field) {
+    nc_nest outer = nc_open(out, FtraceBundle_event_tag, 0);
+    nc_put_number(out, FtraceEvent_pid_tag, (uint32_t)tid);
+    return (nc_event_nest){outer, nc_open(out, field, 0)};
+}
+
+void nc_close_ftrace_event(nc_buffer *out, nc_event_nest nest) {
+    nc_close(out, nest.inner);
+    nc_close(out, nest.outer);
+}
+
+void nc_replace_item(nc_plan *plan, nc_origin origin, unsigned piece) {
+    nc_plan_edit(plan, origin.serial, piece,
+                 (nc_edit){.kind = NC_REPLACE, .bytes = nc_buffer_bytes(&plan->scratch)});
 }

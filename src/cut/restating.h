@@ -30,6 +30,17 @@ void nc_restate_on(nc_plan *plan, uint64_t uuid, const nc_edge *edge, nc_bytes n
 /* Leaves the item out, but not what has been restated before it. */
 void nc_remove_item(nc_plan *plan, nc_origin origin, unsigned piece);
 
+/* An FtraceEvent with no time, as NC_REPLACE takes it, and the event inside that. */
+typedef struct {
+    nc_nest outer, inner;
+} nc_event_nest;
+
+nc_event_nest nc_open_ftrace_event(nc_buffer *out, int64_t tid, uint32_t field);
+void nc_close_ftrace_event(nc_buffer *out, nc_event_nest nest);
+
+/* Has the plan's scratch buffer take the item's place. */
+void nc_replace_item(nc_plan *plan, nc_origin origin, unsigned piece);
+
 /* side_tracks.c */
 
 /* Gives the slice a new track, with the name and the owner of its own, and removes its items. */

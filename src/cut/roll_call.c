@@ -29,14 +29,12 @@ static void finish(roll *call) {
         return;
     nc_close(&call->plan->scratch, call->nest);
     call->is_open = false;
-    nc_origin origin = {.time = call->time,
-                        .serial = nc_first_serial(call->plan, call->machine),
-                        .thread = NC_NONE};
+    nc_origin origin = {.time = call->time, .serial = nc_first_serial(call->plan, call->machine)};
     if (call->take)
         call->take(call->context, call->piece, call->time);
     else
-        nc_add_packet(call->plan, origin, call->piece, NC_AT_ITS_TIME,
-                      nc_buffer_bytes(&call->plan->scratch));
+        nc_add_at_its_time(call->plan, origin, call->piece, NC_ADD_PACKET,
+                           nc_buffer_bytes(&call->plan->scratch));
 }
 
 static nc_buffer *begin(roll *call, uint32_t field, uint32_t machine, int64_t time) {
@@ -210,9 +208,8 @@ void nc_call_roll_of_selection(nc_plan *plan) {
 
 static void carry_end(nc_plan *plan, const nc_task *task, unsigned piece) {
     if (task->ended_at < plan->window->bounds[piece])
-        nc_carry(plan,
-                 (nc_origin){.time = task->ended_at, .serial = task->ended_by, .thread = NC_NONE},
-                 piece, NC_AT_ITS_TIME);
+        nc_add_at_its_time(plan, (nc_origin){.time = task->ended_at, .serial = task->ended_by},
+                           piece, NC_CARRY, NC_NO_BYTES);
 }
 
 bool nc_introduce_thread(nc_plan *plan, uint32_t index, unsigned piece) {

@@ -6,7 +6,8 @@
 typedef struct {
     uint64_t uuid;
     int64_t busy_until;
-    unsigned described_in; /* The latest piece that has its descriptor, plus one. */
+    bool is_described;
+    unsigned described_in; /* The latest piece that has its descriptor. */
 } lane;
 
 /* Where each slice begins as another ends, they take turns. */
@@ -135,9 +136,10 @@ void nc_set_slice_aside(nc_plan *plan, const nc_slice *slice, nc_pieces pieces) 
         remove_at_home(plan, own_end);
     lane *taken = take_lane(plan, slice);
     for (unsigned piece = (unsigned)pieces.first; piece <= (unsigned)pieces.last; piece++) {
-        if (taken->described_in != piece + 1)
+        if (!taken->is_described || taken->described_in != piece)
             describe(plan, taken->uuid, &begin, piece);
-        taken->described_in = piece + 1;
+        taken->is_described = true;
+        taken->described_in = piece;
         move_edge(plan, taken->uuid, &begin, nc_name_of_slice(&plan->model, slice), piece);
         if (slice->duration > 0)
             move_edge(plan, taken->uuid, &end, NC_ABSENT, piece);

@@ -24,7 +24,7 @@ static void write_frames(nc_writer *writer, nc_bytes frames, unsigned piece) {
 
 void nc_write_logged_state(nc_writer *writer, uint32_t sequence, unsigned piece, bool has_own) {
     nc_state_log *log = NC_SLOT(writer->stage->tables, writer->logs, sequence);
-    if (log->current_piece == piece + 1)
+    if (nc_is_up_to_date(log, piece))
         return;
     nc_log_mark *mark = NC_ENTRY(writer->stage->tables, writer->marks, sequence, piece);
     if (mark->offset <= log->start && mark->threads != log->inherited_threads)
@@ -36,7 +36,8 @@ void nc_write_logged_state(nc_writer *writer, uint32_t sequence, unsigned piece,
                      (nc_bytes){log->packets.at + (from - log->forgotten), (size_t)(to - from)},
                      piece);
     *mark = (nc_log_mark){end_of(log), log->threads};
-    log->current_piece = piece + 1;
+    log->is_written = true;
+    log->written_to = piece;
 }
 
 /* Rewrites the packet in the edit buffer. The result stays until something is written. */
@@ -82,7 +83,7 @@ void nc_log_state(nc_writer *writer, const nc_entry *entry) {
     nc_bytes frame = rewritten(writer, entry, is_timed);
     nc_blob_append(arena, &log->packets, frame);
     writer->logged += frame.size;
-    log->current_piece = 0;
+    log->is_written = false;
 }
 
 /* The snapshot of a sequence's delta clock is of no use once its times are absolute. */

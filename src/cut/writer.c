@@ -6,33 +6,6 @@
 
 enum { BUNDLE_SPANS_BLOCK = 8192 };
 
-void nc_write_edited(nc_writer *writer, const nc_entry *model, const int64_t *time,
-                     unsigned piece) {
-    nc_entry edited;
-    nc_edit_entry(model, nc_buffer_bytes(writer->edit), time, &edited);
-    nc_put_rewritten(&writer->rewriter, &edited, piece, nc_begin_piece(writer, piece));
-    nc_output_commit(writer->stage->output);
-}
-
-void nc_write_own_packet(nc_writer *writer, const nc_entry *entry, unsigned piece, int64_t time) {
-    nc_buffer *edit = writer->edit;
-    nc_put_number(edit, TracePacket_sequence_id_tag, writer->own_sequence);
-    if (entry->frame.packet.machine)
-        nc_put_number(edit, TracePacket_machine_id_tag, entry->frame.packet.machine);
-    nc_write_edited(writer, entry, &time, piece);
-}
-
-void nc_write_added_packet(nc_writer *writer, const nc_entry *entry, const nc_exception *added,
-                           nc_bytes fields) {
-    nc_put(nc_buffer_emptied(writer->edit), fields);
-    nc_write_own_packet(writer, entry, added->piece, added->time);
-}
-
-void nc_write_loaded_packet(nc_writer *writer, const nc_loaded *added) {
-    nc_write_added_packet(writer, writer->parser->entry, &added->exception,
-                          writer->edits.at[added - writer->loaded.at].bytes);
-}
-
 /* Our packets leave no state behind, so the trace may come to use an id that they have had. */
 static void avoid_sequence(nc_writer *self, uint32_t id) {
     nc_map_intern(self->stage->tables, &self->used_sequences, id, 0, 0);
@@ -97,9 +70,9 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
 typedef struct {
     const nc_plain *first;
     int piece;
-} stretch;
+} batch;
 
-static void write_stretch(nc_writer *self, stretch same, const nc_plain *end) {
+static void write_batch(nc_writer *self, batch same, const nc_plain *end) {
     if (same.first == end || !nc_is_piece(self->plan.window, same.piece))
         return;
     size_t size = (size_t)(end[-1].frame - same.first->frame) + end[-1].shape->size;
@@ -126,7 +99,7 @@ NC_INLINE int fate_of(nc_writer *self, const nc_plain *plain, uint64_t ordinal) 
         return NEEDS_PARSING;
     if (!nc_is_piece(self->plan.window, piece))
         return GOES_NOWHERE;
-    bool is_current = self->logs.at[plain->sequence].current_piece == (unsigned)piece + 1;
+    bool is_current = nc_is_up_to_date(&self->logs.at[plain->sequence], (unsigned)piece);
     if (NC_LIKELY(is_current && !self->query->selection) &&
         nc_deltas_hold(self->parser, (unsigned)piece))
         return piece;
@@ -164,13 +137,13 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
     nc_writer *self = (nc_writer *)consumer;
     if (run->is_lost)
         return;
-    stretch same = {run->packets, GOES_NOWHERE};
+    batch same = {run->packets, GOES_NOWHERE};
     for (size_t i = 0, next; i < run->count; i = next) {
         const nc_plain *plain = &run->packets[i];
         int fate = fate_of(self, plain, run->first_ordinal + i);
         if (fate != same.piece) {
-            write_stretch(self, same, plain);
-            same = (stretch){plain, NC_MAX(fate, GOES_NOWHERE)};
+            write_batch(self, same, plain);
+            same = (batch){plain, NC_MAX(fate, GOES_NOWHERE)};
         }
         next = fate >= GOES_NOWHERE && plain->shape->event.is_simple ? pass_row(self, run, i, fate)
                                                                      : i + 1;
@@ -186,7 +159,7 @@ static void take_run(nc_consumer *consumer, const nc_run *run) {
             nc_write_picks(self, &entry);
         }
     }
-    write_stretch(self, same, run->packets + run->count);
+    write_batch(self, same, run->packets + run->count);
 }
 
 static void take_other(nc_consumer *consumer, const nc_frame *frame) {

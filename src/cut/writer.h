@@ -12,8 +12,13 @@ typedef struct {
     uint64_t start;                      /* The same, up to the latest clear. */
     nc_blob thread, inherited_thread;    /* Its descriptor outlasts a clear. */
     uint32_t threads, inherited_threads; /* How many descriptors there have been. */
-    uint32_t current_piece;              /* One that has all of it, plus one; or 0. */
+    bool is_written;                     /* All of it, */
+    unsigned written_to;                 /* to this piece. */
 } nc_state_log;
+
+NC_INLINE bool nc_is_up_to_date(const nc_state_log *log, unsigned piece) {
+    return log->is_written && log->written_to == piece;
+}
 
 /* How much of a log a piece has. */
 typedef struct {

@@ -49,7 +49,7 @@ static void begin_reading(normclock *job, phase next) {
     nc_arena_reset(&job->clocks);
     nc_arena_reset(&job->tables);
     nc_forget_notices(&job->faults);
-    job->stage.timeline = nc_timeline_new(&job->clocks, &job->options, job->stage.places);
+    job->stage.timeline = nc_timeline_new(&job->clocks, &job->options, job->stage.sites);
     nc_stream_begin(&job->stream, consumer_of(job));
 }
 
@@ -72,7 +72,7 @@ static bool set_up(normclock *job, const nc_layout *layout) {
                             .output = &job->output,
                             .spill = &job->spill,
                             .clocks = &job->clocks,
-                            .places = nc_all_places(workspace)};
+                            .sites = nc_all_sites(workspace)};
 
     const char *complaint = nc_fault_in(options);
     if (complaint)

@@ -58,7 +58,7 @@ bool nc_is_from_packet(const nc_field *field) {
     nc_bytes body = nc_contents(field);
     if (nc_is_number(field))
         return field->number == Trace_packet_tag || nc_holds_number(field->number);
-    return (field->number != Trace_packet_tag && nc_part_of_field(field->number) != NC_PARTS) ||
+    return (field->number != Trace_packet_tag && nc_part_of_field(field->number) != NC_NO_PART) ||
            judge_body(body, body.size, &found) == NC_WHOLE;
 }
 

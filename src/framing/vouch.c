@@ -123,7 +123,7 @@ static bool is_damaged_part(nc_part part, nc_bytes message) {
 bool nc_has_damaged_payload(const nc_packet *packet) {
     NC_EACH_FIELD (field, packet->body) {
         nc_part part = nc_part_of_field(field.number);
-        if (part != NC_PARTS && is_damaged_part(part, nc_contents(&field)))
+        if (part != NC_NO_PART && is_damaged_part(part, nc_contents(&field)))
             return true;
     }
     return false;

@@ -33,7 +33,7 @@ static const word kinds[] = {
     [NC_ROW_SAMPLE] = WORD("sample"),
 };
 
-enum { PLACE_ROOM = 4 * NC_CELL_ROOM, COMMON_PLACE = 64, PLACE_BITS = 10 };
+enum { OWNER_ROOM = 4 * NC_CELL_ROOM, COMMON_OWNER = 64, OWNER_BITS = 10 };
 
 /* The cells from `machine` to `tid`, for rows that say the same of them. */
 typedef struct {
@@ -41,8 +41,8 @@ typedef struct {
     nc_ids ids;
     uint32_t machine;
     uint32_t size; /* 0 if they are not known. */
-    uint8_t text[COMMON_PLACE];
-} place_cells;
+    uint8_t text[COMMON_OWNER];
+} owner_cells;
 
 /* The cells from `kind` to `value`, of the waiting row that has the same slot. The CPU's number is
  * left out, at `cpu_at`. */
@@ -58,7 +58,7 @@ typedef struct {
     const nc_tasks *tasks; /* Who is who; NULL while that is not known. */
     nc_waiting_rows waiting;
     nc_time_printer times;
-    place_cells *places; /* By a hash of their ids. */
+    owner_cells *owners; /* By a hash of their ids. */
     bool is_json, is_live, is_waiting, has_begun, has_utc;
 } lister;
 
@@ -93,8 +93,8 @@ static uint8_t *write_machine_cell(uint8_t *at, lister *self, uint32_t machine) 
                             nc_machine_id(&self->playback, machine), self->is_json);
 }
 
-static NC_NOINLINE uint8_t *write_new_place(uint8_t *at, lister *self, int64_t time, nc_row row,
-                                            place_cells *place) {
+static NC_NOINLINE uint8_t *write_new_owner(uint8_t *at, lister *self, int64_t time, nc_row row,
+                                            owner_cells *owner) {
     const nc_tasks *tasks = self->tasks;
     const bool is_json = self->is_json;
     const uint32_t thread =
@@ -106,22 +106,22 @@ static NC_NOINLINE uint8_t *write_new_place(uint8_t *at, lister *self, int64_t t
     end = nc_write_id_cell(end, NC_BEFORE("pid", is_json), pid, is_json);
     end = nc_write_id_cell(end, NC_BEFORE("tid", is_json), row.ids.tid, is_json);
 
-    if (!may_change_owner(self, &row) && end - at <= COMMON_PLACE) {
-        *place = (place_cells){row.cpu, row.ids, row.machine, (uint32_t)(end - at), {0}};
-        memcpy(place->text, at, place->size);
+    if (!may_change_owner(self, &row) && end - at <= COMMON_OWNER) {
+        *owner = (owner_cells){row.cpu, row.ids, row.machine, (uint32_t)(end - at), {0}};
+        memcpy(owner->text, at, owner->size);
     }
     return end;
 }
 
-NC_INLINE uint8_t *write_place_cells(uint8_t *at, lister *self, int64_t time, const nc_row *row) {
+NC_INLINE uint8_t *write_owner_cells(uint8_t *at, lister *self, int64_t time, const nc_row *row) {
     const uint64_t key =
         (uint64_t)row->ids.tid + ((uint64_t)row->cpu << 24) + (uint64_t)row->ids.pid * 3;
-    place_cells *place = &self->places[key * NC_GOLDEN_RATIO >> (64 - PLACE_BITS)];
-    if (NC_UNLIKELY(place->ids.tid != row->ids.tid || place->ids.pid != row->ids.pid ||
-                    place->cpu != row->cpu || place->machine != row->machine || !place->size))
-        return write_new_place(at, self, time, *row, place);
-    const size_t size = place->size;
-    memcpy(at, place->text, COMMON_PLACE);
+    owner_cells *owner = &self->owners[key * NC_GOLDEN_RATIO >> (64 - OWNER_BITS)];
+    if (NC_UNLIKELY(owner->ids.tid != row->ids.tid || owner->ids.pid != row->ids.pid ||
+                    owner->cpu != row->cpu || owner->machine != row->machine || !owner->size))
+        return write_new_owner(at, self, time, *row, owner);
+    const size_t size = owner->size;
+    memcpy(at, owner->text, COMMON_OWNER);
     return at + size;
 }
 
@@ -138,13 +138,13 @@ NC_INLINE void put_value_cell(nc_buffer *out, const nc_row *row, bool is_json) {
 
 /* Returns where the cells after the time go, with room for a line_cells. */
 NC_INLINE uint8_t *begin_row(lister *self, nc_buffer *out, int64_t time, bool is_json) {
-    uint8_t *at = nc_buffer_room(out, 2 * (size_t)NC_CELL_ROOM + PLACE_ROOM + COMMON_LINE);
+    uint8_t *at = nc_buffer_room(out, 2 * (size_t)NC_CELL_ROOM + OWNER_ROOM + COMMON_LINE);
     return nc_write_time_cell(at, &self->times, time, is_json);
 }
 
 NC_INLINE void put_middle_cells(lister *self, nc_buffer *out, uint8_t *at, int64_t time,
                                 const nc_row *row, bool is_json) {
-    out->at = write_place_cells(write_kind_cell(at, &kinds[row->kind], is_json), self, time, row);
+    out->at = write_owner_cells(write_kind_cell(at, &kinds[row->kind], is_json), self, time, row);
     nc_put_text_cell(out, NC_BEFORE("name", is_json), row->name.size ? row->name : NC_ABSENT,
                      is_json);
     put_value_cell(out, row, is_json);
@@ -204,7 +204,7 @@ NC_INLINE uint8_t *write_line(uint8_t *at, const line_cells *line, uint32_t cpu)
 }
 
 static void keep_line(lister *self, line_cells *line, nc_bytes text, const nc_row *row) {
-    uint8_t cells[PLACE_ROOM];
+    uint8_t cells[OWNER_ROOM];
     const uint8_t *end = write_machine_cell(
         write_kind_cell(cells, &kinds[row->kind], self->is_json), self, row->machine);
     const size_t cpu_at = (size_t)(end - cells) + NC_BEFORE("cpu", self->is_json).size;
@@ -281,7 +281,7 @@ static void end(nc_consumer *consumer) {
 nc_consumer *nc_list_new(nc_query *query) {
     lister *self = NC_NEW(query->stage->buffers, lister);
     nc_playback_init(&self->playback, query, begin, end);
-    self->places = nc_zeroed(query->stage->buffers, sizeof(place_cells) << PLACE_BITS);
+    self->owners = nc_zeroed(query->stage->buffers, sizeof(owner_cells) << OWNER_BITS);
     self->times = NC_NEW_TIME_PRINTER;
     self->is_json = query->stage->options->format == NORMCLOCK_LIST_JSONL;
     return &self->playback.consumer;

@@ -91,7 +91,7 @@ static void see_payload(finder *self, uint32_t field, nc_bytes payload) {
     self->facts->has_samples |= field == TracePacket_streaming_profile_packet_tag;
     if (can_be_shared(field) || only_frees_an_id(field, payload))
         return;
-    self->facts->has_fixed_times |= nc_place_child(self->stage->places, field) != NULL;
+    self->facts->has_fixed_times |= nc_site_child(self->stage->sites, field) != NULL;
     if (field == TracePacket_generic_kernel_task_state_event_tag) /* Both fill the CPUs' tracks. */
         field = TracePacket_ftrace_events_tag;
     uint32_t bit = NC_MIN(field, 64 * NC_KIND_WORDS - 1);

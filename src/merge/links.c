@@ -31,7 +31,7 @@ static int64_t start_of(const nc_member *member) {
 }
 
 static nc_reading reading_of(uint32_t clock, int64_t ns) {
-    return nc_plain_reading((nc_clock_key){.id = clock}, ns);
+    return nc_absolute_reading((nc_clock_key){.id = clock}, ns);
 }
 
 static nc_nest open_packet(nc_buffer *out, uint32_t machine) {

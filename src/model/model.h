@@ -13,7 +13,7 @@
 typedef struct {
     int64_t time;
     uint64_t serial; /* Its item's. 0 if there is no such event, or serials were not wanted. */
-    uint64_t order;  /* Its place in the play, from 1; 0 if there is none. See nc_play(). */
+    uint64_t order;  /* Its position in the play, from 1; 0 if there is none. See nc_play(). */
     uint16_t flags;  /* The event's. */
     uint32_t source;
     uint32_t thread; /* The one whose id it gave, or its process's main thread, or NC_NONE. */

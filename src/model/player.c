@@ -1,5 +1,5 @@
-/* Takes each event to the part of the model that it is about. */
-#include "model/playing.h"
+/* Plays a recording in the order of time, and keeps track of who is who. */
+#include "model/stack.h"
 
 void nc_model_begin(nc_model *model, nc_arena *arena, nc_catalog *catalog, const nc_tasks *final,
                     nc_observer observer) {
@@ -114,53 +114,6 @@ NC_INLINE void play_scheduling(nc_model *model, const nc_event *event, uint32_t 
         nc_play_scheduling(model, thread, previous, event);
 }
 
-NC_INLINE void play_on_track(nc_model *model, const nc_event *event, uint32_t track) {
-    if (event->type >= NC_QUEUE_CREATE && event->type <= NC_NEED) {
-        nc_play_queue(model, track, event);
-        return;
-    }
-    if (NC_UNLIKELY(track == NC_NONE) ||
-        (event->flags & NC_NEEDS_THREAD && model->tracks.at[track].thread == NC_NONE))
-        return;
-    if (NC_UNLIKELY(model->tracks.at[track].has_lanes) && event->type <= NC_COMPLETE)
-        nc_play_in_lane(model, track, event);
-    else if (event->type == NC_BEGIN)
-        nc_begin_slice(model, track, event);
-    else if (event->type == NC_END)
-        nc_end_slice(model, track, event);
-    else if (event->type == NC_COMPLETE)
-        nc_complete_slice(model, track, event);
-    else if (event->type == NC_FLOW)
-        nc_play_flow(model, track, event);
-    else if (event->type < NC_SWITCH)
-        nc_play_level(model, track, event);
-    else if (event->type == NC_WRITE_CALL)
-        nc_play_write(model, track, event);
-    else if (event->type < NC_QUEUE_CREATE)
-        nc_play_binder(model, track, event);
-    else
-        nc_play_buffer_step(model, track, event);
-}
-
-NC_INLINE void enter(nc_model *model, const nc_event *event, nc_bytes tail, uint32_t thread) {
-    model->tail = tail;
-    model->now = (nc_origin){event->time,  event->serial, model->now.order + 1,
-                             event->flags, event->source, thread};
-}
-
-NC_INLINE void show_and_play(nc_model *model, const nc_event *event, uint32_t track) {
-    if (model->observer.event && event->type > NC_COMPLETE)
-        model->observer.event(model->observer.context, event, track);
-    play_on_track(model, event, track);
-}
-
-void nc_play_taped(nc_model *model, uint32_t track, const nc_recorded *record) {
-    nc_event event;
-    nc_bytes tail = nc_recall_event(model->recording, record, &event);
-    enter(model, &event, tail, NC_NONE);
-    show_and_play(model, &event, track);
-}
-
 static void play_tapes(nc_model *model, int64_t until) {
     for (uint32_t i = 0; i < model->taped_tracks.count; i++)
         nc_play_tape(model, model->taped_tracks.at[i], until);
@@ -184,7 +137,7 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
     model->tasks.now = event.time;
     model->tasks.serial = event.type >= NC_FIRST_IDENTITY_EVENT ? event.serial : 0;
     if (event.type >= NC_FIRST_IDENTITY_EVENT) {
-        enter(model, &event, tail, NC_NONE);
+        nc_enter_event(model, &event, tail, NC_NONE);
         play_identity(model, &event);
         return;
     }
@@ -196,7 +149,7 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
         return;
     }
     if (track != NC_NONE && nc_is_scheduling(event.type)) {
-        enter(model, &event, NC_NO_BYTES, thread);
+        nc_enter_event(model, &event, NC_NO_BYTES, thread);
         if (model->observer.event)
             model->observer.event(model->observer.context, &event, track);
         play_scheduling(model, &event, track);
@@ -204,8 +157,55 @@ void nc_play_record(nc_model *model, const nc_recorded *record) {
     }
     if (track != NC_NONE && nc_is_tape_due(model, &model->tracks.at[track], event.time))
         nc_play_tape(model, track, event.time);
-    enter(model, &event, tail, thread);
-    show_and_play(model, &event, track);
+    nc_enter_event(model, &event, tail, thread);
+    nc_play_on_track(model, &event, track);
+}
+
+NC_INLINE size_t size_of_usual(bool has_serials) {
+    return sizeof(nc_recorded) + has_serials * sizeof(uint64_t);
+}
+
+/* Sorted events of a track that has a tape must first ask whether that is due. */
+static uint32_t find_usual_stack(nc_model *model, nc_resolution *found, int64_t time) {
+    const nc_track_state *track = found->track == NC_NONE ? NULL : &model->tracks.at[found->track];
+    if (!track || nc_is_tape_due(model, track, time))
+        return NC_NONE;
+    found->stack = track->tape ? NC_NONE : nc_usual_stack(track);
+    return nc_usual_stack(track);
+}
+
+/* False, with nothing done, unless it is a usual event on a track that is ready for those. */
+NC_INLINE bool play_if_usual(nc_model *model, const nc_recorded *record, int64_t ftrace_start,
+                             bool has_serials) {
+    if (!nc_is_usual(record, size_of_usual(has_serials)) ||
+        NC_UNLIKELY(record->time >= model->observer.alarm_time ||
+                    !nc_is_resolved(model, nc_track_in(record))) ||
+        (NC_UNLIKELY(record->time < ftrace_start) &&
+         nc_style_in(model->recording, record)->flags & NC_FROM_FTRACE))
+        return false;
+    nc_resolution *found = &model->resolutions.at[nc_track_in(record)];
+    uint32_t stack = found->stack;
+    if (stack == NC_NONE && (stack = find_usual_stack(model, found, record->time)) == NC_NONE)
+        return false;
+    nc_play_usual(model, &model->stacks.at[stack],
+                  (nc_usual_event){record->time, nc_type_in(record), record->what, record->words},
+                  *found, has_serials);
+    return true;
+}
+
+NC_INLINE void play_sorted_with(nc_model *model, bool has_serials) {
+    nc_sorter *sorted = &model->recording->sorted;
+    const int64_t ftrace_start = model->catalog->latest_ftrace_start;
+    for (const nc_recorded *record; (record = nc_sorter_next(sorted));)
+        if (!play_if_usual(model, record, ftrace_start, has_serials))
+            nc_play_record(model, record);
+}
+
+static void play_sorted(nc_model *model) {
+    if (model->recording->serial_words)
+        play_sorted_with(model, true);
+    else
+        play_sorted_with(model, false);
 }
 
 static void play_recording(nc_model *model, nc_recording *events) {
@@ -215,7 +215,7 @@ static void play_recording(nc_model *model, nc_recording *events) {
         nc_tape_rewind(&events->tapes.at[tape].records);
         events->tapes.at[tape].time = 0;
     }
-    nc_play_sorted(model);
+    play_sorted(model);
     ring_alarms(model, INT64_MAX);
     play_tapes(model, INT64_MAX);
 }

@@ -46,14 +46,19 @@ uint32_t nc_track_of_thread(nc_model *model, uint32_t thread);
 nc_slice *nc_begin_slice(nc_model *model, uint32_t track, const nc_event *event);
 nc_slice *nc_complete_slice(nc_model *model, uint32_t track, const nc_event *event);
 
-/* Plays the plain begins, ends and instants, which most events are, and leaves the others to
- * nc_play_record(). */
-void nc_play_sorted(nc_model *model);
+/* Makes this the event at hand. */
+NC_INLINE void nc_enter_event(nc_model *model, const nc_event *event, nc_bytes tail,
+                              uint32_t thread) {
+    model->tail = tail;
+    model->now = (nc_origin){event->time,  event->serial, model->now.order + 1,
+                             event->flags, event->source, thread};
+}
 
-/* Plays the track's tape up to and with this time, and leaves the others to nc_play_taped(). */
+/* For the event at hand, unless it is scheduling or says who is who. */
+void nc_play_on_track(nc_model *model, const nc_event *event, uint32_t track);
+
+/* Plays the track's tape up to and with this time. */
 void nc_play_tape(nc_model *model, uint32_t track, int64_t until);
-
-void nc_play_taped(nc_model *model, uint32_t track, const nc_recorded *record);
 
 NC_INLINE bool nc_is_tape_due(const nc_model *model, const nc_track_state *track, int64_t time) {
     nc_track_tape *tape = track->tape ? &model->recording->tapes.at[track->tape] : NULL;

@@ -1,28 +1,28 @@
 #include "packet/scan.h"
 
-/* Each part plus one, by field number. */
+/* Each part, by field number. */
 static const uint8_t parts[] = {
-    [TracePacket_track_event_tag] = NC_TRACK_EVENT + 1,
-    [TracePacket_interned_data_tag] = NC_INTERNED + 1,
-    [TracePacket_defaults_tag] = NC_DEFAULTS + 1,
-    [TracePacket_ftrace_events_tag] = NC_FTRACE + 1,
-    [TracePacket_clock_snapshot_tag] = NC_SNAPSHOT + 1,
-    [TracePacket_remote_clock_sync_tag] = NC_REMOTE_SYNC + 1,
-    [TracePacket_service_event_tag] = NC_SERVICE_EVENT + 1,
-    [TracePacket_extension_descriptor_tag] = NC_EXTENSIONS + 1,
-    [TracePacket_track_descriptor_tag] = NC_TRACK_DESCRIPTOR + 1,
-    [TracePacket_thread_descriptor_tag] = NC_THREAD_DESCRIPTOR + 1,
-    [TracePacket_streaming_profile_packet_tag] = NC_SAMPLES + 1,
-    [TracePacket_chrome_events_tag] = NC_CHROME_LEGACY + 1,
-    [TracePacket_chrome_metadata_tag] = NC_CHROME_LEGACY + 1,
-    [TracePacket_synchronization_marker_tag] = NC_MARKER + 1,
-    [TracePacket_protovms_tag] = NC_PROTOVM + 1,
-    [TracePacket_compressed_packets_tag] = NC_DEFLATED + 1,
-    [TracePacket_zstd_compressed_packets_tag] = NC_ZSTD + 1,
+    [TracePacket_track_event_tag] = NC_TRACK_EVENT,
+    [TracePacket_interned_data_tag] = NC_INTERNED,
+    [TracePacket_defaults_tag] = NC_DEFAULTS,
+    [TracePacket_ftrace_events_tag] = NC_FTRACE,
+    [TracePacket_clock_snapshot_tag] = NC_SNAPSHOT,
+    [TracePacket_remote_clock_sync_tag] = NC_REMOTE_SYNC,
+    [TracePacket_service_event_tag] = NC_SERVICE_EVENT,
+    [TracePacket_extension_descriptor_tag] = NC_EXTENSIONS,
+    [TracePacket_track_descriptor_tag] = NC_TRACK_DESCRIPTOR,
+    [TracePacket_thread_descriptor_tag] = NC_THREAD_DESCRIPTOR,
+    [TracePacket_streaming_profile_packet_tag] = NC_SAMPLES,
+    [TracePacket_chrome_events_tag] = NC_CHROME_LEGACY,
+    [TracePacket_chrome_metadata_tag] = NC_CHROME_LEGACY,
+    [TracePacket_synchronization_marker_tag] = NC_MARKER,
+    [TracePacket_protovms_tag] = NC_PROTOVM,
+    [TracePacket_compressed_packets_tag] = NC_DEFLATED,
+    [TracePacket_zstd_compressed_packets_tag] = NC_ZSTD,
 };
 
 nc_part nc_part_of_field(uint32_t number) {
-    return number < sizeof parts && parts[number] ? (nc_part)(parts[number] - 1) : NC_PARTS;
+    return number < sizeof parts ? (nc_part)parts[number] : NC_NO_PART;
 }
 
 /* Short ones, which come in rows, and are most of the fields of the events that have no shape. */
@@ -64,7 +64,7 @@ NC_INLINE uint32_t scan_legacy_times(nc_packet *packet) {
 
 NC_INLINE uint32_t scan_message(nc_packet *packet, const nc_field *field, uint32_t has) {
     nc_part part = nc_part_of_field(field->number);
-    if (part != NC_PARTS) {
+    if (part != NC_NO_PART) {
         packet->part[part] = nc_contents(field);
         has |= has & NC_HAS(part) ? NC_HAS_REPEATS : NC_HAS(part);
     }

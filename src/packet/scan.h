@@ -6,6 +6,7 @@
 
 /* The fields that decide how a packet is read. */
 typedef enum {
+    NC_NO_PART,
     NC_TRACK_EVENT,
     NC_INTERNED,
     NC_DEFAULTS,
@@ -79,5 +80,4 @@ NC_INLINE nc_bytes nc_part_of(const nc_packet *packet, nc_part part) {
  * looks no further into them, and may stop sooner. */
 size_t nc_size_of_leading_events(nc_bytes frames);
 
-/* NC_PARTS for a field that is not one. */
 nc_part nc_part_of_field(uint32_t number);

@@ -162,11 +162,11 @@ typedef struct {
     uint64_t role;
 } nc_flow_mark;
 
-/* An item's serial is its packet's ordinal, above its list and its place in that. */
-enum { NC_PLACE_BITS = 28, NC_INDEX_BITS = 30 };
+/* An item's serial is its packet's ordinal, above its list and its position in that. */
+enum { NC_POSITION_BITS = 28, NC_INDEX_BITS = 30 };
 
-NC_INLINE uint32_t nc_item_index(unsigned list, uint32_t place) {
-    return list << NC_PLACE_BITS | place;
+NC_INLINE uint32_t nc_item_index(unsigned list, uint32_t position) {
+    return list << NC_POSITION_BITS | position;
 }
 
 NC_INLINE uint64_t nc_ordinal_of(uint64_t serial) {

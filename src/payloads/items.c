@@ -37,19 +37,19 @@ nc_item *nc_next_item(nc_items *items, const nc_field *holder, nc_row_kind kind)
     return item;
 }
 
-static uint32_t last_field_of(const nc_place *place) {
-    size_t depth = NC_PLACE_DEPTH - 1;
-    while (depth > 0 && !place->path[depth])
+static uint32_t last_field_of(const nc_site *site) {
+    size_t depth = NC_SITE_DEPTH - 1;
+    while (depth > 0 && !site->path[depth])
         depth--;
-    return place->path[depth];
+    return site->path[depth];
 }
 
-nc_item *nc_next_timed_item(nc_items *items, const nc_field *holder, const nc_place *place,
+nc_item *nc_next_timed_item(nc_items *items, const nc_field *holder, const nc_site *site,
                             nc_row_kind kind) {
-    uint32_t time_field = last_field_of(place);
+    uint32_t time_field = last_field_of(site);
     int64_t raw = (int64_t)nc_find_number(nc_contents(holder), time_field);
     nc_item *item =
-        nc_open_timed_item(items->parser, add_holder(items, holder, time_field), place, raw, kind);
+        nc_open_timed_item(items->parser, add_holder(items, holder, time_field), site, raw, kind);
     if (item)
         item->size = (uint32_t)nc_whole(holder).size;
     return item;

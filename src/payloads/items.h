@@ -27,8 +27,8 @@ nc_items nc_items_of(nc_parser *parser);
  * payload's `packet` rows, only the first is shown. */
 nc_item *nc_next_item(nc_items *items, const nc_field *holder, nc_row_kind kind);
 
-/* The same, if the holder has a time at this place. NULL if that time cannot be placed. */
-nc_item *nc_next_timed_item(nc_items *items, const nc_field *holder, const nc_place *place,
+/* The same, if the holder has a time at this site. NULL if that time cannot be placed. */
+nc_item *nc_next_timed_item(nc_items *items, const nc_field *holder, const nc_site *site,
                             nc_row_kind kind);
 
 /* Starts an item that lies this many nanoseconds after its packet. NULL if that is no time. */

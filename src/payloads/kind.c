@@ -20,12 +20,12 @@ const nc_kind *nc_kind_of(uint32_t field) {
     return NULL;
 }
 
-const nc_place_node *nc_all_places(nc_arena *arena) {
-    nc_place_node *root = NC_NEW(arena, nc_place_node);
+const nc_site_node *nc_all_sites(nc_arena *arena) {
+    nc_site_node *root = NC_NEW(arena, nc_site_node);
     for (size_t list = 0; list < NC_COUNT(lists); list++)
         for (const nc_kind *kind = lists[list]; kind->field; kind++)
-            for (const nc_place *place = kind->places; place && place->path[0]; place++)
-                nc_add_place(arena, root, place);
+            for (const nc_site *site = kind->sites; site && site->path[0]; site++)
+                nc_add_site(arena, root, site);
     return root;
 }
 

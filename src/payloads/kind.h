@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "packet/scan.h"
-#include "timeline/places.h"
+#include "timeline/sites.h"
 
 typedef struct nc_parser nc_parser;
 typedef struct nc_portion nc_portion;
@@ -26,7 +26,7 @@ typedef struct {
     /* The field inside an event's payload that describes later ones, if any. */
     uint32_t state_field;
 
-    const nc_place *places; /* Up to one with no path; may be NULL. */
+    const nc_site *sites; /* Up to one with no path; may be NULL. */
 
     /* Delivers its items. If this is NULL, it is one item with no events, at the packet's time. */
     void (*read)(nc_parser *parser, nc_bytes payload);
@@ -38,8 +38,8 @@ typedef struct {
     const char *why_inexact;
 } nc_kind;
 
-/* NC_PLACES({path, clock, unit, kind}, ...) */
-#define NC_PLACES(...) ((const nc_place[]){__VA_ARGS__, {.unit = 0}})
+/* NC_SITES({path, clock, unit, kind}, ...) */
+#define NC_SITES(...) ((const nc_site[]){__VA_ARGS__, {.unit = 0}})
 
 /* Declares and begins the list of kinds/NAME.c, which ends with NC_LAST_KIND. */
 #define NC_KINDS(name)                                                                             \
@@ -52,8 +52,8 @@ typedef struct {
 /* NULL if we do not know the field. This searches. */
 const nc_kind *nc_kind_of(uint32_t field);
 
-/* The places of every kind, as one tree. */
-const nc_place_node *nc_all_places(nc_arena *arena);
+/* The sites of every kind, as one tree. */
+const nc_site_node *nc_all_sites(nc_arena *arena);
 
 enum {
     NC_SEQUENCE_STATE = 1, /* Flags, interned data and defaults. */

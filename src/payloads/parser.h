@@ -77,8 +77,8 @@ typedef struct {
     uint8_t role;
     bool is_scheduling; /* Or a change of who is who that has a row: only its source is selected. */
 
-    /* Where its time is written, and as what. With no place, it is the packet's. */
-    const nc_place *place;
+    /* Where its time is written, and as what. With no site, it is the packet's. */
+    const nc_site *site;
     int64_t raw;
 
     nc_row row;
@@ -243,9 +243,9 @@ void nc_parser_flush(nc_parser *parser);
  * timed packets. */
 nc_span nc_parsed_span(const nc_parser *parser);
 
-/* Moves `raw`, a value at this place, to one that falls at `time`, or else as near as it can get
+/* Moves `raw`, a value at this site, to one that falls at `time`, or else as near as it can get
  * without passing that. True if it is exact. */
-bool nc_find_raw_time(nc_parser *parser, const nc_place *place, int64_t time, int64_t *raw);
+bool nc_find_raw_time(nc_parser *parser, const nc_site *site, int64_t time, int64_t *raw);
 
 NC_INLINE uint64_t nc_serial_of(const nc_parser *parser, const nc_item *item) {
     return parser->ordinal << NC_INDEX_BITS | item->index;

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t index, count;
     bool is_moved;
     int64_t moved_by; /* In nanoseconds. */
-    int64_t raw;      /* Its new time, if it has a place for one. */
+    int64_t raw;      /* Its new time, if it has a site for one. */
     const nc_edit *edits;
     uint32_t edit_count;
 } nc_choice;

@@ -32,14 +32,14 @@ nc_item *nc_open_packet_item(nc_parser *parser, nc_item_role role) {
     return item;
 }
 
-nc_item *nc_open_timed_item(nc_parser *parser, uint32_t index, const nc_place *place, int64_t raw,
+nc_item *nc_open_timed_item(nc_parser *parser, uint32_t index, const nc_site *site, int64_t raw,
                             nc_row_kind kind) {
     /* One with no time of its own takes the packet's. */
-    int64_t time = raw != 0 ? nc_time_at(parser, place, raw) : parser->time;
+    int64_t time = raw != 0 ? nc_time_at(parser, site, raw) : parser->time;
     if (time == NC_NO_TIME || (raw == 0 && parser->entry->outcome != NC_PLACED))
         return NULL;
     nc_item *item = nc_open_item(parser, index, time, kind);
-    item->place = raw != 0 ? place : NULL;
+    item->site = raw != 0 ? site : NULL;
     item->raw = raw;
     if (kind == NC_ROW_PACKET)
         item->row.name = nc_pool_get(&parser->catalog->sources, parser->source);

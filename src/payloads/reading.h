@@ -7,7 +7,7 @@
 
 #define NC_NO_TIME INT64_MIN
 
-/* Units of nc_place. */
+/* Units of nc_site. */
 #define NC_NS 1
 #define NC_US NC_MICROSECOND
 #define NC_MS NC_MILLISECOND
@@ -25,7 +25,7 @@ NC_INLINE nc_item *nc_open_item(nc_parser *parser, uint32_t index, int64_t time,
     item->size = 0;
     item->role = NC_ITEM_IS_EVENT;
     item->is_scheduling = false;
-    item->place = NULL;
+    item->site = NULL;
     item->likeness = 0;
     item->row = (nc_row){.kind = (uint8_t)kind,
                          .machine = parser->machine,
@@ -39,12 +39,12 @@ NC_INLINE nc_item *nc_open_item(nc_parser *parser, uint32_t index, int64_t time,
 /* The same for the whole payload at the packet's time, shown as a `packet` row. */
 nc_item *nc_open_packet_item(nc_parser *parser, nc_item_role role);
 
-/* The same for an item whose time is written at this place. NULL if that time cannot be placed. */
-nc_item *nc_open_timed_item(nc_parser *parser, uint32_t index, const nc_place *place, int64_t raw,
+/* The same for an item whose time is written at this site. NULL if that time cannot be placed. */
+nc_item *nc_open_timed_item(nc_parser *parser, uint32_t index, const nc_site *site, int64_t raw,
                             nc_row_kind kind);
 
 /* On the output clock and shifted, or NC_NO_TIME. */
-int64_t nc_time_at(nc_parser *parser, const nc_place *place, int64_t raw);
+int64_t nc_time_at(nc_parser *parser, const nc_site *site, int64_t raw);
 int64_t nc_shifted_time(const nc_parser *parser, int64_t time);
 
 NC_INLINE nc_event *nc_add_event(nc_parser *parser, nc_event_type type, uint32_t track) {

@@ -6,33 +6,33 @@ int64_t nc_shifted_time(const nc_parser *parser, int64_t time) {
     return time < 0 || shifted < 0 ? NC_NO_TIME : shifted;
 }
 
-static nc_conversion convert(nc_parser *parser, const nc_place *place, int64_t raw, int64_t *time) {
+static nc_conversion convert(nc_parser *parser, const nc_site *site, int64_t raw, int64_t *time) {
     nc_timeline *timeline = parser->stage->timeline;
     const nc_entry *entry = parser->entry;
     int64_t ns;
-    if (!nc_multiply(raw, place->unit, &ns))
+    if (!nc_multiply(raw, site->unit, &ns))
         return NC_OVERFLOWED;
-    if (place->clock == NC_ON_TRACE_CLOCK)
+    if (site->clock == NC_ON_TRACE_CLOCK)
         return nc_convert_foreseeing(timeline, nc_trace_clock_key(timeline), ns, time);
-    uint32_t id = place->clock == NC_ON_BUNDLE_CLOCK ? entry->bundle.clock : place->clock;
+    uint32_t id = site->clock == NC_ON_BUNDLE_CLOCK ? entry->bundle.clock : site->clock;
     return nc_convert(timeline,
                       nc_clock_on(parser->machine, entry ? entry->frame.packet.sequence : 0, id),
                       ns, time);
 }
 
-int64_t nc_time_at(nc_parser *parser, const nc_place *place, int64_t raw) {
+int64_t nc_time_at(nc_parser *parser, const nc_site *site, int64_t raw) {
     int64_t time;
-    nc_conversion result = convert(parser, place, raw, &time);
+    nc_conversion result = convert(parser, site, raw, &time);
     parser->unplaced_items += result == NC_PATHLESS;
     return result == NC_CONVERTED ? nc_shifted_time(parser, time) : NC_NO_TIME;
 }
 
-bool nc_find_raw_time(nc_parser *parser, const nc_place *place, int64_t time, int64_t *raw) {
+bool nc_find_raw_time(nc_parser *parser, const nc_site *site, int64_t time, int64_t *raw) {
     enum { ATTEMPTS = 5 };
     /* The offset may be another at the new time, and where a clock jumps no reading gives it. */
     int64_t tried = *raw, reached, best_miss = INT64_MAX;
     for (int attempt = 0, side = 0; attempt < ATTEMPTS && best_miss > 0; attempt++) {
-        if (convert(parser, place, tried, &reached) != NC_CONVERTED ||
+        if (convert(parser, site, tried, &reached) != NC_CONVERTED ||
             (reached = nc_shifted_time(parser, reached)) == NC_NO_TIME)
             break;
         /* It must not cross the time that it was asked for, or it would come into the window. */
@@ -43,7 +43,7 @@ bool nc_find_raw_time(nc_parser *parser, const nc_place *place, int64_t time, in
             *raw = tried;
             best_miss = miss;
         }
-        tried = nc_add_saturating(tried, gap / place->unit - (gap % place->unit < 0));
+        tried = nc_add_saturating(tried, gap / site->unit - (gap % site->unit < 0));
     }
     return best_miss == 0;
 }

@@ -40,8 +40,8 @@ struct nc_selection {
 
     nc_sorter verdicts;
     const verdict *next;
-    uint64_t ordinal;                                              /* Of the packet at hand, */
-    NC_ARRAY(uint8_t) lists[1 << (NC_INDEX_BITS - NC_PLACE_BITS)]; /* and its items' rulings. */
+    uint64_t ordinal;                                                 /* Of the packet at hand, */
+    NC_ARRAY(uint8_t) lists[1 << (NC_INDEX_BITS - NC_POSITION_BITS)]; /* and its items' rulings. */
 };
 
 nc_selection *nc_selection_new(nc_stage *stage, nc_catalog *catalog) {
@@ -258,11 +258,11 @@ void nc_conclude_selection(nc_selection *selection) {
 }
 
 static uint32_t list_of(uint64_t serial) {
-    return nc_index_of(serial) >> NC_PLACE_BITS;
+    return nc_index_of(serial) >> NC_POSITION_BITS;
 }
 
 static uint32_t place_of(uint64_t serial) {
-    return nc_index_of(serial) & ((1U << NC_PLACE_BITS) - 1);
+    return nc_index_of(serial) & ((1U << NC_POSITION_BITS) - 1);
 }
 
 static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
@@ -274,11 +274,11 @@ static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
         uint64_t serial = (uint64_t)selection->next->serial;
         if (nc_ordinal_of(serial) < ordinal)
             continue;
-        uint32_t list = list_of(serial), place = place_of(serial);
+        uint32_t list = list_of(serial), site = place_of(serial);
         uint32_t given = selection->next->ruling;
         uint8_t ruled =
             (uint8_t)(given < WITH_CHAIN ? given : ruling_on_chain(selection, given - WITH_CHAIN));
-        uint8_t *best = NC_SLOT(selection->arena, selection->lists[list], place);
+        uint8_t *best = NC_SLOT(selection->arena, selection->lists[list], site);
         *best = NC_MAX(*best, ruled);
     }
 }
@@ -286,8 +286,8 @@ static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
 static ruling ruling_on(nc_selection *selection, uint64_t serial) {
     if (nc_ordinal_of(serial) != selection->ordinal)
         load_verdicts(selection, nc_ordinal_of(serial));
-    uint32_t list = list_of(serial), place = place_of(serial);
-    return place < selection->lists[list].count ? selection->lists[list].at[place] : NO_VERDICT;
+    uint32_t list = list_of(serial), site = place_of(serial);
+    return site < selection->lists[list].count ? selection->lists[list].at[site] : NO_VERDICT;
 }
 
 bool nc_bars_item(nc_selection *selection, uint64_t serial) {

@@ -10,21 +10,21 @@
 #include "rewrite/mover.h"
 
 /* A bit for each built-in clock that a time at or below this node stays on.
- * NOLINTNEXTLINE(misc-no-recursion): no deeper than NC_PLACE_DEPTH. */
-static unsigned fixed_clocks_of(const nc_place_node *node) {
-    const nc_place *place = node->place;
-    unsigned clocks = place && place->clock <= NC_BOOTTIME && place->kind != NC_PLACE_ASIDE &&
-                              place->kind != NC_PLACE_LEGACY
-                          ? 1U << place->clock
+ * NOLINTNEXTLINE(misc-no-recursion): no deeper than NC_SITE_DEPTH. */
+static unsigned fixed_clocks_of(const nc_site_node *node) {
+    const nc_site *site = node->site;
+    unsigned clocks = site && site->clock <= NC_BOOTTIME && site->kind != NC_SITE_ASIDE &&
+                              site->kind != NC_SITE_LEGACY
+                          ? 1U << site->clock
                           : 0;
-    for (const nc_place_node *child = node->child; child; child = child->sibling)
+    for (const nc_site_node *child = node->child; child; child = child->sibling)
         clocks |= fixed_clocks_of(child);
     return clocks;
 }
 
 static unsigned clocks_needed_by(const nc_rewriter *rewriter, const nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
-    const nc_place_node *node = nc_place_child(rewriter->stage->places, packet->payload_field);
+    const nc_site_node *node = nc_site_child(rewriter->stage->sites, packet->payload_field);
     if (packet->has & NC_HAS(NC_SNAPSHOT))
         return UINT_MAX;
     if (packet->has & NC_HAS(NC_FTRACE))
@@ -51,7 +51,7 @@ static nc_link link_to_own(nc_clocks *clocks, uint32_t clock, uint32_t own) {
 }
 
 typedef struct {
-    size_t count, own; /* `own` is the place of the machine's copy of the output clock. */
+    size_t count, own; /* `own` is the index of the machine's copy of the output clock. */
     nc_reading readings[NC_MAX_READINGS];
 } row;
 

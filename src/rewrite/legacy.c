@@ -41,9 +41,9 @@ void nc_keep_legacy_total(nc_rewriter *rewriter, nc_mover *mover, unsigned piece
         return;
     nc_written_total *written =
         NC_ENTRY(mover->stage->clocks, rewriter->totals, entry->sequence, piece);
-    if (written->resets_plus_one != legacy->resets + 1)
+    if (!written->is_set || written->resets != legacy->resets)
         *written = (nc_written_total){
-            legacy->resets + 1, legacy->base_us,
+            true, legacy->resets, legacy->base_us,
             nc_subtract_saturating(nc_move_legacy_base(mover, legacy->base_us), legacy->base_us)};
     /* The trace processor adds nothing to a total that is negative. */
     if (nc_add_saturating(written->total_us, written->moved_us) < 0)

@@ -1,4 +1,4 @@
-/* Walks a packet beside the table of places, and moves the times that must move. Private to this
+/* Walks a packet beside the table of sites, and moves the times that must move. Private to this
  * folder. */
 #pragma once
 
@@ -42,12 +42,34 @@ NC_INLINE bool nc_writes_pair(const nc_timeline *timeline, const nc_entry *entry
 }
 
 /* Writes one of a packet's fields, which is `node` in the table. */
-void nc_move_message(nc_mover *mover, const nc_place_node *node, const nc_field *field);
+void nc_move_message(nc_mover *mover, const nc_site_node *node, const nc_field *field);
 
-/* The clock that a place's value is converted from, which may be the output clock. False if the
+/* The clock that a value is on, or 0 if that is none that could move. */
+NC_INLINE uint32_t nc_clock_of_site(const nc_mover *mover, const nc_site *site, nc_bytes message) {
+    if (site->clock == NC_ON_BUNDLE_CLOCK)
+        return mover->entry->bundle.clock;
+    if (site->clock < NC_ON_NAMED_CLOCK)
+        return site->clock;
+    if (site->clock == NC_ON_NAMED_CLOCK &&
+        nc_find_number(message, ClockReading_unit_multiplier_ns_tag) > 1)
+        return 0;
+    return (uint32_t)nc_find_number(message, ClockReading_clock_id_tag);
+}
+
+NC_INLINE bool nc_changes_clock(const nc_mover *mover, const nc_site *site) {
+    return site->clock == NC_ON_TRACE_CLOCK ||
+           (site->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle);
+}
+
+/* The clock that a site's value is converted from, which may be the output clock. False if the
  * value stays on its own. `message` is the one that holds it. */
-bool nc_source_of_place(const nc_mover *mover, const nc_place *place, nc_bytes message,
-                        nc_clock_key *source);
+NC_INLINE bool nc_source_of_site(const nc_mover *mover, const nc_site *site, nc_bytes message,
+                                 nc_clock_key *source) {
+    uint32_t clock = nc_clock_of_site(mover, site, message);
+    *source = site->clock == NC_ON_TRACE_CLOCK ? nc_trace_clock_key(mover->timeline)
+                                               : nc_clock_of_entry(mover->entry, clock);
+    return nc_changes_clock(mover, site) || clock == mover->output_clock;
+}
 
 /* What a reading of the output clock becomes, on the packet's machine. */
 int64_t nc_move_reading(nc_mover *mover, int64_t reading);

@@ -63,14 +63,14 @@ static void put_fields(nc_mover *mover, nc_stamp stamp, bool walks) {
         field.end = next_to_change(packet, field.end, walks);
         if (!nc_next_field(&field, nc_end(packet->body)))
             break;
-        const nc_place_node *node = NULL;
+        const nc_site_node *node = NULL;
         bool is_time = false;
         if (nc_is_number(&field)) {
             is_time = stamp.sets_time && field.number == TracePacket_timestamp_tag;
             if (!is_time &&
                 !(stamp.sets_label && field.number == TracePacket_timestamp_clock_id_tag))
                 continue;
-        } else if (!walks || !(node = nc_place_child(mover->stage->places, field.number)) ||
+        } else if (!walks || !(node = nc_site_child(mover->stage->sites, field.number)) ||
                    !node->child) {
             continue;
         }

@@ -5,7 +5,8 @@
 #include "wire/write.h"
 
 typedef struct {
-    uint32_t resets_plus_one;
+    bool is_set;
+    uint32_t resets;
     int64_t total_us; /* As the input had it. */
     int64_t moved_us; /* How far the output is from that. */
 } nc_written_total;
@@ -24,9 +25,9 @@ typedef struct {
     uint64_t time_bits, low, range, offset;    /* Each spread as a varint is. */
 } nc_record_layout;
 
-/* The values of a place, from `low` up to `low + width`, that all move by `offset`. */
+/* The values of a site, from `low` up to `low + width`, that all move by `offset`. */
 typedef struct {
-    const nc_place *place;
+    const nc_site *site;
     nc_span span; /* It follows from these nanoseconds having `ns_offset` to the output clock. */
     int64_t ns_offset;
     int64_t low;

@@ -20,7 +20,7 @@ static nc_span span_of_offset(nc_mover *mover, nc_clock_key source, int64_t ns, 
 
 /* Zero, and times that a shift would take out of range, are left to nc_move_message(). */
 static void narrow(nc_steady *steady, int64_t shift, int64_t ns) {
-    const int64_t offset = steady->ns_offset, unit = steady->place->unit;
+    const int64_t offset = steady->ns_offset, unit = steady->site->unit;
     const int64_t earliest = NC_MAX(1, nc_subtract_saturating(0, shift));
     const int64_t latest = INT64_MAX - NC_MAX(shift, 0);
     nc_span span = steady->span;
@@ -33,26 +33,26 @@ static void narrow(nc_steady *steady, int64_t shift, int64_t ns) {
     steady->offset = nc_divide_rounding(ns + offset + shift, unit) - ns / unit;
 }
 
-static void find_steady(nc_mover *mover, const nc_place *place, int64_t value) {
+static void find_steady(nc_mover *mover, const nc_site *site, int64_t value) {
     nc_steady *steady = mover->steady;
     nc_clock_key source;
     int64_t ns = 0, offset = 0;
-    const bool moves = nc_source_of_place(mover, place, NC_NO_BYTES, &source);
-    const nc_span span = moves && nc_multiply(value, place->unit, &ns)
+    const bool moves = nc_source_of_site(mover, site, NC_NO_BYTES, &source);
+    const nc_span span = moves && nc_multiply(value, site->unit, &ns)
                              ? span_of_offset(mover, source, ns, &offset)
                              : NC_EMPTY_SPAN;
     mover->is_steady_current = true;
-    if (!nc_span_is_empty(span) && steady->place == place && steady->ns_offset == offset &&
+    if (!nc_span_is_empty(span) && steady->site == site && steady->ns_offset == offset &&
         memcmp(&steady->span, &span, sizeof span) == 0 && covers(steady, value))
         return;
-    *steady = (nc_steady){place, span, offset, .width = moves ? 0 : UINT64_MAX};
+    *steady = (nc_steady){site, span, offset, .width = moves ? 0 : UINT64_MAX};
     narrow(steady, mover->stage->options->shift_ns, ns);
 }
 
 /* Leaves the steady stretch around the value in the mover. False if there is none. */
-NC_INLINE bool is_steady(nc_mover *mover, const nc_place *place, int64_t value) {
-    if (!mover->is_steady_current || mover->steady->place != place || !covers(mover->steady, value))
-        find_steady(mover, place, value);
+NC_INLINE bool is_steady(nc_mover *mover, const nc_site *site, int64_t value) {
+    if (!mover->is_steady_current || mover->steady->site != site || !covers(mover->steady, value))
+        find_steady(mover, site, value);
     return covers(mover->steady, value);
 }
 
@@ -71,9 +71,9 @@ static bool are_bounded(nc_bytes deltas, uint64_t room) {
     return true;
 }
 
-void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *packed, bool is_last,
+void nc_skip_steady_deltas(nc_mover *mover, const nc_site *site, nc_bytes *packed, bool is_last,
                            int64_t *sum, int64_t *moved_sum) {
-    if (!is_steady(mover, place, *sum))
+    if (!is_steady(mover, site, *sum))
         return;
     const uint8_t *at = packed->data, *const end = nc_end(*packed), *next;
     const uint64_t width = mover->steady->width, low = (uint64_t)mover->steady->low;
@@ -88,9 +88,9 @@ void nc_skip_steady_deltas(nc_mover *mover, const nc_place *place, nc_bytes *pac
     *moved_sum = nc_add_wrapping(*sum, mover->steady->offset);
 }
 
-static bool is_simple_time(const nc_place *place) {
-    return place && (place->kind == NC_PLACE_TIME || place->kind == NC_PLACE_INSTANT) &&
-           place->clock < NC_ON_NAMED_CLOCK && place->unit != NC_SECOND;
+static bool is_simple_time(const nc_site *site) {
+    return site && (site->kind == NC_SITE_TIME || site->kind == NC_SITE_INSTANT) &&
+           site->clock < NC_ON_NAMED_CLOCK && site->unit != NC_SECOND;
 }
 
 NC_INLINE uint64_t bits_of_width(unsigned width) {
@@ -104,9 +104,9 @@ static uint64_t least_of_width(unsigned width) {
 
 /* Times stay spread over their bytes, where they compare as they are and a sum needs only its
  * carries helped along. The range is of those whose new width is the same as this one's. */
-static bool plan_times(nc_mover *mover, const nc_place *place, uint64_t value,
+static bool plan_times(nc_mover *mover, const nc_site *site, uint64_t value,
                        nc_record_layout *layout) {
-    if (!is_steady(mover, place, (int64_t)value))
+    if (!is_steady(mover, site, (int64_t)value))
         return false;
     const nc_steady *steady = mover->steady;
     const uint64_t moved = value + (uint64_t)steady->offset;
@@ -128,14 +128,14 @@ static bool plan_times(nc_mover *mover, const nc_place *place, uint64_t value,
 }
 
 /* False unless the record begins with varints: the time, one after it, and any before it. */
-static bool learn_layout(nc_mover *mover, const nc_place_node *node, nc_bytes record) {
+static bool learn_layout(nc_mover *mover, const nc_site_node *node, nc_bytes record) {
     nc_record_layout draft = {0}, *const layout = &draft;
     uint8_t mask[sizeof layout->mask] = {0};
     uint64_t time = 0;
     for (const uint8_t *at = record.data, *end = nc_end(record); at < end;) {
         const size_t tag_at = (size_t)(at - record.data);
         const uint32_t number = *at >> 3;
-        const nc_place_node *child = nc_place_child(node, number);
+        const nc_site_node *child = nc_site_child(node, number);
         if (tag_at >= sizeof mask || *at >= 0x80 || *at != NC_TAG(number, NC_VARINT) ||
             number == 0 || (child && (child != node->child || layout->time_at)))
             return false;
@@ -145,7 +145,7 @@ static bool learn_layout(nc_mover *mover, const nc_place_node *node, nc_bytes re
                 layout->mask[i] = nc_load64(mask + i * WORD);
                 layout->expected[i] = nc_load64(record.data + i * WORD) & layout->mask[i];
             }
-            return plan_times(mover, node->child->place, time, layout);
+            return plan_times(mover, node->child->site, time, layout);
         }
         const uint8_t *value = at + 1;
         if (!(at = nc_read_varint(value, end, &time)) || at > record.data + sizeof mask)
@@ -163,7 +163,7 @@ static bool learn_layout(nc_mover *mover, const nc_place_node *node, nc_bytes re
 }
 
 /* Whether these bytes are nothing, or one delimited field that is not in the table. */
-NC_INLINE bool is_timeless_rest(const nc_place_node *node, const uint8_t *at, const uint8_t *end) {
+NC_INLINE bool is_timeless_rest(const nc_site_node *node, const uint8_t *at, const uint8_t *end) {
     if (at >= end - 1)
         return at == end;
     const unsigned has_two = at[0] >> 7, second = at[1] & (0 - has_two);
@@ -171,7 +171,7 @@ NC_INLINE bool is_timeless_rest(const nc_place_node *node, const uint8_t *at, co
     uint64_t size;
     const uint8_t *contents = nc_read_length(at + 1 + has_two, end, &size);
     return (at[0] & 7) == NC_DELIMITED && second < 0x80 && number != 0 && contents &&
-           size == (uint64_t)(end - contents) && !nc_place_child(node, number);
+           size == (uint64_t)(end - contents) && !nc_site_child(node, number);
 }
 
 /* As the layout has it, with a time in its range. */
@@ -187,7 +187,7 @@ typedef struct {
 
 /* Finds up to BATCH records from `*at` on that have the layout, and moves `*at` past them. Their
  * bodies begin by `last`. */
-NC_NOINLINE static size_t find_records(const nc_record_layout *layout, const nc_place_node *node,
+NC_NOINLINE static size_t find_records(const nc_record_layout *layout, const nc_site_node *node,
                                        const uint8_t **at, const uint8_t *end, const uint8_t *last,
                                        record *found) {
     const size_t time_at = layout->time_at, next_at = time_at + layout->time_width + 1;
@@ -248,25 +248,25 @@ static size_t write_other_width(const nc_record_layout *layout, const record *re
 }
 
 /* Whether the last packet's layout serves for this record. */
-static bool keeps_layout(nc_mover *mover, const nc_place *place, const uint8_t *body) {
+static bool keeps_layout(nc_mover *mover, const nc_site *site, const uint8_t *body) {
     const nc_record_layout *layout = &mover->steady->layout;
-    if (mover->steady->place != place || !layout->moved_width || !begins_alike(layout, body))
+    if (mover->steady->site != site || !layout->moved_width || !begins_alike(layout, body))
         return false;
     /* The layout is forgotten if the clocks have changed. */
     uint64_t time = nc_gather7(nc_load64(body + layout->time_at) & layout->time_bits);
-    return is_steady(mover, place, (int64_t)time) && layout->moved_width;
+    return is_steady(mover, site, (int64_t)time) && layout->moved_width;
 }
 
-const uint8_t *nc_move_steady_records(nc_mover *mover, const nc_place_node *node,
+const uint8_t *nc_move_steady_records(nc_mover *mover, const nc_site_node *node,
                                       const nc_field *first, const uint8_t *end,
                                       const uint8_t **copied) {
     const uint8_t *at = first->start, *const limit = nc_end(mover->entry->frame.packet.body);
     const nc_bytes body = nc_contents(first);
-    const nc_place *place = node->child->place;
+    const nc_site *site = node->child->site;
     const nc_record_layout *layout = &mover->steady->layout;
-    if (first->head != at + 1 || nc_is_number(first) || !is_simple_time(place) ||
+    if (first->head != at + 1 || nc_is_number(first) || !is_simple_time(site) ||
         (size_t)(limit - body.data) < sizeof layout->mask + WORD ||
-        !(keeps_layout(mover, place, body.data) || learn_layout(mover, node, body)))
+        !(keeps_layout(mover, site, body.data) || learn_layout(mover, node, body)))
         return at;
     const size_t reach =
         NC_MAX(sizeof layout->mask, layout->time_at + layout->time_width + 1 + WORD);

@@ -2,14 +2,14 @@
 #include "timeline/timeline.h"
 
 nc_timeline *nc_timeline_new(nc_arena *arena, const normclock_options *options,
-                             const nc_place_node *places) {
+                             const nc_site_node *sites) {
     /* The scratch space at its end stays untouched until a snapshot needs it. */
     nc_timeline *timeline = nc_reserve(arena, sizeof *timeline);
     memset(timeline, 0, offsetof(nc_timeline, snapshot));
     timeline->arena = timeline->links.arena = arena;
     timeline->faults = arena->faults;
     timeline->options = options;
-    timeline->places = places;
+    timeline->sites = sites;
     timeline->trace_clock = NC_BOOTTIME;
     NC_ENTRY(arena, timeline->machines, 0, 0)->unlabelled_clock = NC_NONE;
     nc_clocks_init(&timeline->links.clocks, arena, options->limits.snapshots,
@@ -50,7 +50,7 @@ static uint32_t add_sequence(nc_timeline *timeline, uint32_t id, uint32_t machin
         .assumed_clock = rule == NC_NONE ? timeline->assumed_for_all
                                          : timeline->options->assumptions[rule].clock};
     if (machine == NC_HOST && id / IDS_PER_SEQUENCE < index + DENSE_IDS)
-        *NC_SLOT(timeline->arena, timeline->dense_sequences, id) = index + 1;
+        *nc_index_slot(timeline->arena, &timeline->dense_sequences, id) = index;
     else
         nc_map_put(timeline->arena, &timeline->other_sequences, id, machine, index);
     return index;
@@ -155,7 +155,7 @@ static void choose_clock(nc_timeline *timeline, nc_entry *entry, const nc_sequen
     entry->clock_id = packet->label;
     if (packet->has & NC_HAS(NC_SERVICE_EVENT) && !packet->label)
         entry->clock_id =
-            nc_place_child(timeline->places, TracePacket_service_event_tag)->place->clock;
+            nc_site_child(timeline->sites, TracePacket_service_event_tag)->site->clock;
     if (!entry->clock_id)
         entry->clock_id = sequence->defaults_clock;
     if (entry->is_skipped)

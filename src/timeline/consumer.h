@@ -15,7 +15,7 @@ typedef struct {
     nc_output *output;
     nc_spill *spill;
     nc_arena *clocks; /* Emptied likewise. The only one of the plain filter that can grow. */
-    const nc_place_node *places;
+    const nc_site_node *sites;
 } nc_stage;
 
 NC_INLINE bool nc_has_window(const normclock_options *options) {

@@ -36,7 +36,7 @@ static void read_side(nc_sync *sync, nc_faults *faults, nc_bytes bytes, bool is_
         if (!clock)
             nc_fail_limit(faults, NC_MAX_READINGS, "clocks in one remote sync");
         *(is_client ? &clock->client : &clock->host) = (uint64_t)reading->value;
-        *reading = nc_plain_reading(nc_clock_on(machine, 0, clock->id), reading->value);
+        *reading = nc_absolute_reading(nc_clock_on(machine, 0, clock->id), reading->value);
     }
 }
 
@@ -49,9 +49,9 @@ static void link_offsets(nc_links *links, const nc_sync *sync, uint32_t machine,
         int64_t offset, anchor = (int64_t)clock->anchor;
         if (!nc_sync_offset(clock, &offset))
             continue;
-        nc_reading pair[] = {
-            nc_plain_reading(nc_clock_on(NC_HOST, 0, clock->id), anchor),
-            nc_plain_reading(nc_clock_on(machine, 0, clock->id), nc_add_wrapping(anchor, offset))};
+        nc_reading pair[] = {nc_absolute_reading(nc_clock_on(NC_HOST, 0, clock->id), anchor),
+                             nc_absolute_reading(nc_clock_on(machine, 0, clock->id),
+                                                 nc_add_wrapping(anchor, offset))};
         if (nc_is_invalid(nc_clocks_add(clocks, pair, NC_COUNT(pair), trace_clock)))
             continue;
         found.position = nc_clocks_position(clocks);
@@ -94,8 +94,8 @@ bool nc_link_pair(nc_links *links, const nc_bundle *bundle, uint32_t machine, ui
         return false;
     linked->last_pair = bundle->pair_ftrace;
     nc_reading pair[] = {
-        nc_plain_reading(nc_clock_on(machine, sequence, bundle->clock), bundle->pair_ftrace),
-        nc_plain_reading(nc_clock_on(machine, 0, NC_BOOTTIME), bundle->pair_boot)};
+        nc_absolute_reading(nc_clock_on(machine, sequence, bundle->clock), bundle->pair_ftrace),
+        nc_absolute_reading(nc_clock_on(machine, 0, NC_BOOTTIME), bundle->pair_boot)};
     return !nc_is_invalid(nc_clocks_add(&links->clocks, pair, NC_COUNT(pair), trace_clock));
 }
 

@@ -9,16 +9,16 @@ static nc_clock_key clock_as_it_is(const nc_timeline *timeline, uint32_t machine
     return nc_clock_on(nc_is_tied(timeline, machine) ? NC_HOST : machine, 0, timeline->trace_clock);
 }
 
-static bool has_places(const nc_timeline *timeline, const nc_packet *packet) {
+static bool has_sites(const nc_timeline *timeline, const nc_packet *packet) {
     return packet->has & NC_HAS_LEGACY_TIME ||
            (packet->payload_field != TracePacket_track_event_tag &&
-            nc_place_child(timeline->places, packet->payload_field));
+            nc_site_child(timeline->sites, packet->payload_field));
 }
 
 enum { READINGS = NC_HAS(NC_SNAPSHOT) | NC_HAS(NC_REMOTE_SYNC) };
 
 static bool has_inner_times(const nc_timeline *timeline, const nc_packet *packet) {
-    return packet->has & (READINGS | NC_HAS_REPEATS) || has_places(timeline, packet);
+    return packet->has & (READINGS | NC_HAS_REPEATS) || has_sites(timeline, packet);
 }
 
 bool nc_has_any_time(const nc_timeline *timeline, const nc_packet *packet) {
@@ -34,7 +34,7 @@ bool nc_timeline_is_unsure(const nc_timeline *timeline, const nc_entry *entry) {
     bool is_timed = packet->has & NC_HAS_TIMESTAMP && !entry->is_skipped;
     if (!timeline->options->clock)
         return is_timed && entry->clock_id;
-    return (is_timed && !entry->clock_id) || (!is_timed && has_places(timeline, packet));
+    return (is_timed && !entry->clock_id) || (!is_timed && has_sites(timeline, packet));
 }
 
 nc_conversion nc_convert_legacy(nc_timeline *timeline, uint32_t machine, int64_t ns,
@@ -248,7 +248,7 @@ void nc_inspect_bundle(nc_timeline *timeline, const nc_entry *entry) {
 bool nc_timeline_place(nc_timeline *timeline, nc_entry *entry, bool may_wait) {
     const nc_packet *packet = &entry->frame.packet;
     timeline->may_wait = may_wait;
-    if (NC_UNLIKELY(timeline->options->clock) && has_places(timeline, packet) &&
+    if (NC_UNLIKELY(timeline->options->clock) && has_sites(timeline, packet) &&
         !(packet->has & NC_IS_CONTROL) && must_wait(timeline, nc_trace_clock_key(timeline), false))
         return false;
     if (NC_UNLIKELY(entry->machine != NC_HOST) && nc_has_any_time(timeline, packet)) {

@@ -38,7 +38,7 @@ NC_INLINE bool has_plain_payload(const nc_shapes *shapes, const nc_timeline *tim
                  nc_is_v8_profile(packet->payload));
     if (packet->has & NC_HAS(NC_TRACK_DESCRIPTOR))
         return !describes_task(packet->payload);
-    if (!nc_place_child(timeline->places, packet->payload_field))
+    if (!nc_site_child(timeline->sites, packet->payload_field))
         return packet->payload_field || shapes->only_filters;
     return shapes->only_filters && machine == NC_HOST && leaves_payloads(timeline) &&
            (!nc_has_converted_items(packet) || nc_has_converted(timeline, NC_HOST));
@@ -124,26 +124,4 @@ bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_by
     else if (shapes->describes_events)
         shape->event = (nc_event_shape){0};
     return true;
-}
-
-void nc_plain_to_entry(const nc_timeline *timeline, const nc_run *run, size_t index,
-                       nc_entry *entry) {
-    const nc_plain *plain = &run->packets[index];
-    nc_field frame;
-    nc_clear_entry(entry);
-    entry->frame.bytes = (nc_bytes){plain->frame, plain->shape->size};
-    entry->frame.offset = timeline->faults->offset;
-    entry->frame.is_packet = true;
-    entry->frame.is_lasting = false;
-    if (nc_read_field(plain->frame, nc_end(entry->frame.bytes), &frame) == NC_WHOLE)
-        nc_scan_packet(nc_contents(&frame), &entry->frame.packet);
-    entry->sequence = plain->sequence;
-    entry->machine = plain->shape->context.machine;
-    entry->ordinal = run->first_ordinal + index;
-    entry->has_state = timeline->sequences.at[plain->sequence].is_valid;
-    entry->outcome = NC_PLACED;
-    entry->has_stamp = true;
-    entry->time = plain->time;
-    entry->clock = plain->clock;
-    entry->clock_id = nc_key_of_clock(&timeline->links.clocks, plain->clock).id;
 }

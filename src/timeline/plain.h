@@ -8,6 +8,8 @@
 bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_bytes frame,
                      nc_shape *shape);
 
+void nc_init_store(nc_shapes *shapes, nc_arena *arena);
+
 /* Makes room for the shapes of a new run. */
 void nc_prepare_run(nc_shapes *shapes);
 

@@ -1,9 +1,9 @@
-/* Places in a frame, which hold for every frame of one shape. */
+/* Offsets in a frame, which hold for every frame of one shape. */
 #pragma once
 
 #include "wire/varint.h"
 
-/* A varint at a fixed place in the frame. */
+/* A varint at a fixed offset in the frame. */
 typedef struct {
     uint64_t bits; /* Its value's bits among its first eight bytes; 0 if the field is absent. */
     uint16_t at;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "timeline/links.h"
-#include "timeline/places.h"
+#include "timeline/sites.h"
 
 /* A sequence's running total for legacy track events and profile samples. */
 typedef struct {
@@ -44,10 +44,10 @@ typedef struct {
     nc_arena *arena;
     nc_faults *faults;
     const normclock_options *options;
-    const nc_place_node *places;
+    const nc_site_node *sites;
 
     NC_ARRAY(nc_sequence) sequences;
-    nc_indexes dense_sequences; /* Their indexes plus one, by id, as far as the host's are dense. */
+    nc_indexes dense_sequences; /* Their indexes, by id, as far as the host's are dense. */
     nc_map other_sequences;
     NC_TABLE(nc_machine) machines;
     nc_map assumptions;

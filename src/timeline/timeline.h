@@ -51,7 +51,7 @@ NC_INLINE void nc_clear_entry(nc_entry *entry) {
 }
 
 nc_timeline *nc_timeline_new(nc_arena *arena, const normclock_options *options,
-                             const nc_place_node *places);
+                             const nc_site_node *sites);
 
 /* Takes `entry->frame`, a packet, and fills in what does not depend on later snapshots. */
 void nc_timeline_admit(nc_timeline *timeline, nc_entry *entry);
@@ -119,8 +119,8 @@ NC_INLINE nc_clock_key nc_clock_of_sequence(const nc_timeline *timeline, uint32_
 /* Its index, or NC_NONE. The tracing service numbers sequences from 1, so most need no hash. */
 NC_INLINE uint32_t nc_find_sequence(const nc_timeline *timeline, uint32_t id, uint32_t machine) {
     const nc_indexes *known = &timeline->dense_sequences;
-    return NC_LIKELY(machine == NC_HOST && id < known->count && known->at[id])
-               ? known->at[id] - 1
+    return NC_LIKELY(machine == NC_HOST && id < known->count && known->at[id] != NC_NONE)
+               ? known->at[id]
                : nc_map_find(&timeline->other_sequences, id, machine);
 }
 

@@ -55,7 +55,7 @@ static bool find_wall_time(const nc_json_anchor *anchor, int64_t time, int64_t *
 }
 
 static nc_reading reading_of(uint32_t clock, int64_t ns) {
-    return nc_plain_reading((nc_clock_key){.id = clock}, ns);
+    return nc_absolute_reading((nc_clock_key){.id = clock}, ns);
 }
 
 void nc_put_json_snapshot(const nc_json_anchor *anchor, nc_packets *packets,

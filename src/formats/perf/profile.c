@@ -65,7 +65,7 @@ bool nc_end_round(nc_profile *profile) {
 }
 
 static nc_reading reading_of(uint32_t clock, int64_t time) {
-    return nc_plain_reading((nc_clock_key){.id = clock}, time);
+    return nc_absolute_reading((nc_clock_key){.id = clock}, time);
 }
 
 void nc_begin_profile(nc_profile *profile) {

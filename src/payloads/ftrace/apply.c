@@ -165,7 +165,7 @@ static const nc_rule_strings *strings_of(const nc_kernel_event *event, const nc_
 static bool takes_own_time(nc_kernel_event *event, const nc_rule *rule) {
     if (!nc_has_number(&event->fields, rule->time))
         return false;
-    event->time = nc_time_at(event->parser, &nc_ftrace_places[NC_VENDOR_TIME_PLACE],
+    event->time = nc_time_at(event->parser, &nc_ftrace_sites[NC_VENDOR_TIME_SITE],
                              (int64_t)nc_field_of(event, rule->time));
     event->duration = 0;
     return nc_claim_inner_time(event);

@@ -165,8 +165,8 @@ NC_INLINE void read_rows(nc_bundle_reader *self, const nc_message *lists, unsign
         columns[column] = nc_bytes_of(lists, nc_column_field(list, column));
     size_t left = size_of_columns(columns);
     uint64_t raw = 0, row[NC_FLAGS_COLUMN];
-    uint32_t place = 0, unplaced = 0;
-    for (; columns[NC_TIME_COLUMN].size > 0; place++) {
+    uint32_t position = 0, unplaced = 0;
+    for (; columns[NC_TIME_COLUMN].size > 0; position++) {
         if (NC_UNLIKELY(!take_row(columns, count, row))) {
             self->may_be_damaged = true;
             break;
@@ -190,11 +190,11 @@ NC_INLINE void read_rows(nc_bundle_reader *self, const nc_message *lists, unsign
                                         name_of(parser, comm)},
                            time);
         if (made == ITS_EVENT && is_valid)
-            record_row(self, list, row, comm, &facts, time, nc_item_index(list, place));
+            record_row(self, list, row, comm, &facts, time, nc_item_index(list, position));
         if (made != ITS_ITEM)
             continue;
 
-        nc_item *item = nc_open_kernel_item(self, nc_item_index(list, place), time, raw, counts);
+        nc_item *item = nc_open_kernel_item(self, nc_item_index(list, position), time, raw, counts);
         item->source = facts.source;
         item->is_scheduling = true;
         item->size = (uint32_t)(left - size_of_columns(columns));
@@ -210,10 +210,10 @@ NC_INLINE void read_rows(nc_bundle_reader *self, const nc_message *lists, unsign
             describe_row(self, list, row, comm, nc_add_event(parser, NC_SWITCH, NC_NO_ADDRESS));
         nc_deliver(parser);
     }
-    if (made != ITS_ITEM && parser->totals.at && place > unplaced)
-        nc_count_items(parser, facts.source, place - unplaced, left);
+    if (made != ITS_ITEM && parser->totals.at && position > unplaced)
+        nc_count_items(parser, facts.source, position - unplaced, left);
     if (self->looks_for_damage)
-        self->may_be_damaged |= !are_of_one_length(lists, list, place);
+        self->may_be_damaged |= !are_of_one_length(lists, list, position);
 }
 
 static NC_NOINLINE void read_times(nc_bundle_reader *self, const nc_message *lists, unsigned list) {

@@ -66,7 +66,8 @@ typedef struct {
 
 typedef struct {
     nc_bytes text;
-    uint32_t number; /* A string of the catalog, or the writer's new index; 0 until it is needed. */
+    uint32_t number; /* A string of the catalog, or 0 until it is needed; or its new index, */
+    bool is_written; /* if this is set. */
 } nc_comm;
 
 enum { NC_ON_ITS_CPU = 1, NC_ON_MORE = 2 };
@@ -138,8 +139,8 @@ NC_INLINE nc_event *nc_add_kernel_event(nc_parser *parser, nc_event_type type, u
 
 /* kinds/ftrace.c */
 
-extern const nc_place nc_ftrace_places[];
-enum { NC_EVENT_TIME_PLACE, NC_WORK_PERIOD_PLACE, NC_VENDOR_TIME_PLACE = 3 };
+extern const nc_site nc_ftrace_sites[];
+enum { NC_EVENT_TIME_SITE, NC_WORK_PERIOD_SITE, NC_VENDOR_TIME_SITE = 3 };
 
 /* Takes the kernel's version and architecture from a SystemInfo. */
 void nc_read_system_info(nc_parser *parser, nc_bytes payload);

@@ -49,7 +49,7 @@ void nc_read_work_period(nc_kernel_event *event) {
     int64_t start = (int64_t)nc_field_of(event, GpuWorkPeriod_start_time_ns_tag);
     if (!nc_has_number(&event->fields, GpuWorkPeriod_start_time_ns_tag))
         return;
-    event->time = nc_time_at(parser, &nc_ftrace_places[NC_WORK_PERIOD_PLACE], start);
+    event->time = nc_time_at(parser, &nc_ftrace_sites[NC_WORK_PERIOD_SITE], start);
     event->duration =
         nc_subtract_wrapping((int64_t)nc_field_of(event, GpuWorkPeriod_end_time_ns_tag), start);
     if (!nc_claim_inner_time(event) || !nc_wants(parser, NC_WANTS_SLICES))

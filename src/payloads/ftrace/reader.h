@@ -16,7 +16,7 @@ typedef struct {
     /* Readings from `low` on, for `width`, are all placed by adding `offset`. */
     uint64_t low, width, offset;
     uint64_t steady_raw; /* The lowest of those whose time is steady. */
-    uint32_t place;      /* Of the next event in the list. */
+    uint32_t position;   /* Of the next event in the list. */
     nc_kernel_event event;
 } nc_bundle_reader;
 
@@ -41,7 +41,7 @@ NC_INLINE nc_item *nc_open_kernel_item(nc_bundle_reader *self, uint32_t index, i
                                        uint64_t raw, bool counts) {
     nc_item *item = nc_open_item(self->parser, index, time, NC_ROW_FTRACE);
     item->role = counts ? NC_ITEM_IS_EVENT : NC_ITEM_IS_ASIDE;
-    item->place = &nc_ftrace_places[NC_EVENT_TIME_PLACE];
+    item->site = &nc_ftrace_sites[NC_EVENT_TIME_SITE];
     item->raw = (int64_t)raw;
     item->row.cpu = self->event.cpu;
     return item;
@@ -54,7 +54,7 @@ NC_INLINE const nc_event_class *nc_class_of(nc_bundle_reader *self, uint32_t fie
     return class;
 }
 
-/* Reads an event from its bytes, in bundle.c. True if the parser's item then says all that the same
+/* Reads an event from its bytes, in event.c. True if the parser's item then says all that the same
  * bytes would mean at any other time, as far as `ftrace->depends_on` allows. */
 bool nc_read_kernel_event(nc_bundle_reader *self, const nc_field *field);
 

@@ -191,7 +191,8 @@ NC_INLINE const nc_keyed *repeat(nc_bundle_reader *self, const nc_keyed *const f
     nc_sorter *const sorter = records ? &parser->events->sorted : NULL;
     const size_t room = (size_t)(end - first) * sizeof(nc_event);
     nc_sorter_end out = records ? nc_open_sorter(sorter, room) : (nc_sorter_end){0};
-    uint64_t serial = parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, self->place);
+    uint64_t serial =
+        parser->ordinal << NC_INDEX_BITS | nc_item_index(NC_EVENT_LIST, self->position);
     uint64_t previous = self->steady_raw;
     const nc_keyed *next = first;
     for (; next < end && NC_LIKELY(next->raw >= previous && next->raw < high); next++, serial++) {
@@ -231,7 +232,7 @@ NC_INLINE const nc_keyed *repeat(nc_bundle_reader *self, const nc_keyed *const f
         nc_span_merge(&self->span, span);
     if (records)
         nc_close_sorter(sorter, out, span);
-    self->place += (uint32_t)(next - first);
+    self->position += (uint32_t)(next - first);
     return next;
 }
 

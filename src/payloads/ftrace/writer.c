@@ -72,16 +72,16 @@ static void write_event(nc_buffer *out, const nc_field *field, const nc_choice *
 }
 
 /* NULL unless the item is chosen and stays in its compact list. */
-NC_INLINE const nc_choice *compact_choice(nc_portion *rest, unsigned list, uint32_t place) {
-    const nc_choice *choice = nc_choice_of(rest, nc_item_index(list, place));
+NC_INLINE const nc_choice *compact_choice(nc_portion *rest, unsigned list, uint32_t position) {
+    const nc_choice *choice = nc_choice_of(rest, nc_item_index(list, position));
     return choice && choice->edit_count > 0 && nc_find_edit(choice, NC_REPLACE) ? NULL : choice;
 }
 
 static void write_replaced_rows(nc_portion rest, const nc_message *lists, unsigned list) {
     nc_bytes times = nc_bytes_of(lists, nc_column_field(list, NC_TIME_COLUMN));
     uint64_t raw = 0, delta;
-    for (uint32_t place = 0; nc_take_varint(&times, &delta); place++) {
-        const nc_choice *choice = nc_choice_of(&rest, nc_item_index(list, place));
+    for (uint32_t position = 0; nc_take_varint(&times, &delta); position++) {
+        const nc_choice *choice = nc_choice_of(&rest, nc_item_index(list, position));
         const nc_edit *edit = nc_find_edit(choice, NC_REPLACE);
         raw += delta;
         if (edit)
@@ -89,18 +89,19 @@ static void write_replaced_rows(nc_portion rest, const nc_message *lists, unsign
     }
 }
 
-/* Gives each name that is still used its new index plus one, and writes it. */
+/* Gives each name that is still used its new index, and writes it. */
 static void write_comms(nc_portion rest, const nc_message *lists) {
     nc_ftrace *ftrace = rest.parser->ftrace;
     uint32_t count = 0;
     for (unsigned list = NC_SWITCH_LIST; list <= NC_WAKING_LIST; list++) {
         nc_bytes indexes = nc_bytes_of(lists, nc_column_field(list, NC_COMM_COLUMN));
         uint64_t index;
-        for (uint32_t place = 0; nc_take_varint(&indexes, &index); place++) {
-            if (!compact_choice(&rest, list, place) || index >= ftrace->comms.count ||
-                ftrace->comms.at[index].number)
+        for (uint32_t position = 0; nc_take_varint(&indexes, &index); position++) {
+            if (!compact_choice(&rest, list, position) || index >= ftrace->comms.count ||
+                ftrace->comms.at[index].is_written)
                 continue;
-            ftrace->comms.at[index].number = ++count;
+            ftrace->comms.at[index].is_written = true;
+            ftrace->comms.at[index].number = count++;
             nc_put_bytes(rest.out, CompactSched_intern_table_tag, ftrace->comms.at[index].text);
         }
     }
@@ -115,8 +116,8 @@ static void write_column(nc_portion rest, const nc_message *lists, unsigned list
     nc_nest nest = nc_open(out, field, values.size);
     const uint8_t *first_value = out->at;
     uint64_t value, raw = 0, written = 0;
-    for (uint32_t place = 0; nc_take_varint(&values, &value); place++) {
-        const nc_choice *choice = compact_choice(&rest, list, place);
+    for (uint32_t position = 0; nc_take_varint(&values, &value); position++) {
+        const nc_choice *choice = compact_choice(&rest, list, position);
         raw += value;
         if (!choice)
             continue;
@@ -124,7 +125,7 @@ static void write_column(nc_portion rest, const nc_message *lists, unsigned list
             value = raw_time_of(choice, raw) - written;
             written += value;
         } else if (column == NC_COMM_COLUMN && value < ftrace->comms.count) {
-            value = ftrace->comms.at[value].number - 1;
+            value = ftrace->comms.at[value].number;
         }
         nc_put_varint(out, value);
     }
@@ -157,10 +158,11 @@ static void write_compact(nc_portion *portion, nc_bytes compact) {
 
 void nc_write_bundle(nc_portion *portion) {
     nc_bytes compact = NC_NO_BYTES;
-    uint32_t place = 0;
+    uint32_t position = 0;
     NC_EACH_FIELD (field, portion->payload) {
         if (nc_is_message(&field, FtraceBundle_event_tag)) {
-            const nc_choice *choice = nc_choice_of(portion, nc_item_index(NC_EVENT_LIST, place++));
+            const nc_choice *choice =
+                nc_choice_of(portion, nc_item_index(NC_EVENT_LIST, position++));
             if (choice)
                 write_event(portion->out, &field, choice);
         } else if (nc_is_message(&field, FtraceBundle_compact_sched_tag)) {

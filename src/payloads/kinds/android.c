@@ -69,8 +69,7 @@ static void read_atoms(nc_parser *parser, nc_bytes payload) {
             continue;
         uint64_t time = 0;
         nc_next_value(&times, &time);
-        if (!nc_open_timed_item(parser, index++, parser->kind->places, (int64_t)time,
-                                NC_ROW_PACKET))
+        if (!nc_open_timed_item(parser, index++, parser->kind->sites, (int64_t)time, NC_ROW_PACKET))
             continue;
         parser->item.size = (uint32_t)nc_whole(&field).size;
         nc_add_named_slice(parser, nc_named_track(parser, "Statsd Atoms"),
@@ -91,6 +90,6 @@ NC_KINDS(android) = {
     {NC_PAYLOAD(initial_display_state), .read = read_display_state},
     {NC_PAYLOAD(android_system_property), .read = read_properties, .write = nc_write_items},
     {NC_PAYLOAD(statsd_atom), .read = read_atoms, .write = write_atoms,
-     .places = NC_PLACES({{84, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIMES})},
+     .sites = NC_SITES({{84, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIMES})},
     NC_LAST_KIND,
 };

@@ -226,14 +226,14 @@ static void read_translation_table(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(descriptors) = {
     {TracePacket_process_descriptor_tag, "process_descriptor", .is_state = true,
-     .places = NC_PLACES({{43, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_START}),
+     .sites = NC_SITES({{43, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_START}),
      .read = read_process_descriptor},
     {TracePacket_thread_descriptor_tag, "thread_descriptor", .is_state = true,
-     .places = NC_PLACES({{44, 6}, NC_MONOTONIC, NC_US, NC_PLACE_TIME}),
+     .sites = NC_SITES({{44, 6}, NC_MONOTONIC, NC_US, NC_SITE_TIME}),
      .read = read_thread_descriptor},
     {TracePacket_track_descriptor_tag, "track_descriptor", .is_state = true,
-     .places = NC_PLACES({{60, 3, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_START},
-                         {{60, 4, 6}, NC_MONOTONIC, NC_US, NC_PLACE_TIME}),
+     .sites = NC_SITES({{60, 3, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_START},
+                       {{60, 4, 6}, NC_MONOTONIC, NC_US, NC_SITE_TIME}),
      .read = read_track_descriptor},
     {TracePacket_translation_table_tag, "translation_table", .is_state = true,
      .read = read_translation_table},

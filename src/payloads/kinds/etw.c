@@ -134,7 +134,7 @@ static void read_events(nc_parser *parser, nc_bytes payload) {
     uint64_t cpu = nc_find_number(payload, EtwBundle_cpu_tag);
     NC_EACH_FIELD (field, payload) {
         if (!nc_is_message(&field, EtwBundle_event_tag) ||
-            !nc_next_timed_item(&items, &field, parser->kind->places, NC_ROW_PACKET))
+            !nc_next_timed_item(&items, &field, parser->kind->sites, NC_ROW_PACKET))
             continue;
         nc_message event;
         nc_decode(&event, nc_contents(&field));
@@ -150,7 +150,7 @@ static void read_events(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(etw) = {
     {NC_PAYLOAD(etw_events), .read = read_events, .write = nc_write_items,
-     .places = NC_PLACES({{95, 2, 1}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME}),
+     .sites = NC_SITES({{95, 2, 1}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME}),
      .why_inexact = "threads that are waiting at the start have no state until they next run"},
     NC_LAST_KIND,
 };

@@ -133,7 +133,7 @@ static void read_video(nc_parser *parser, nc_bytes payload) {
     int64_t shown_us = (int64_t)nc_number_of(&frame, VideoFrame_pts_us_tag);
     uint64_t display = nc_number_of(&frame, VideoFrame_display_id_tag);
     uint64_t unplaced = parser->unplaced_items;
-    nc_item *item = nc_open_timed_item(parser, 0, parser->kind->places, shown_us, NC_ROW_PACKET);
+    nc_item *item = nc_open_timed_item(parser, 0, parser->kind->sites, shown_us, NC_ROW_PACKET);
     if (!item)
         item = nc_open_packet_item(parser, NC_ITEM_IS_EVENT);
     parser->unplaced_items = unplaced;
@@ -154,6 +154,6 @@ NC_KINDS(frames) = {
     {NC_PAYLOAD(frame_timeline_event), .read = read_timeline},
     {NC_PAYLOAD(graphics_frame_event), .read = read_buffer_event},
     {NC_PAYLOAD(video_frame), .read = read_video,
-     .places = NC_PLACES({{1000, 7}, NC_MONOTONIC, NC_US, NC_PLACE_TIME})},
+     .sites = NC_SITES({{1000, 7}, NC_MONOTONIC, NC_US, NC_SITE_TIME})},
     NC_LAST_KIND,
 };

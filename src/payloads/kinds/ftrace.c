@@ -2,54 +2,26 @@
 #include "payloads/ftrace/ftrace.h"
 
 /* The first few are in the order that ftrace.h names them in. */
-const nc_place nc_ftrace_places[] = {
+const nc_site nc_ftrace_sites[] = {
     /* clang-format off */
-    {{1, 2, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_INSTANT},        /* event */
-    {{1, 2, 488, 3},  NC_MONOTONIC_RAW,   NC_NS, NC_PLACE_TIME},           /* GPU work period */
-    {{1, 2, 488, 4},  NC_MONOTONIC_RAW,   NC_NS, NC_PLACE_PERIOD},
-    {{1, 2, 506, 11}, NC_ON_TRACE_CLOCK,  NC_NS, NC_PLACE_TIME},           /* vendors' events */
-    {{1, 2, 543, 3},  NC_ON_TRACE_CLOCK,  NC_NS, NC_PLACE_TIME},
-    {{1, 2, 596, 1},  NC_ON_TRACE_CLOCK,  NC_NS, NC_PLACE_TIME},
-    {{1, 2, 600, 1},  NC_ON_TRACE_CLOCK,  NC_NS, NC_PLACE_TIME},
-    {{1, 4, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_DELTAS},         /* compact switches */
-    {{1, 4, 7},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_DELTAS},         /* compact wakings */
-    {{1, 5},          0,                  0,     NC_PLACE_BUNDLE_CLOCK},
-    {{1, 6},          NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_PAIRED_READING}, /* implicit snapshot */
-    {{1, 7},          NC_BOOTTIME,        NC_NS, NC_PLACE_PAIRED_READING},
-    {{1, 8, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_ASIDE},          /* unreadable page */
-    {{1, 9},          NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_ASIDE},          /* last bundle's end */
-    {{1, 10},         NC_ON_BUNDLE_CLOCK, NC_NS, NC_PLACE_ASIDE},
+    {{1, 2, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_INSTANT},        /* event */
+    {{1, 2, 488, 3},  NC_MONOTONIC_RAW,   NC_NS, NC_SITE_TIME},           /* GPU work period */
+    {{1, 2, 488, 4},  NC_MONOTONIC_RAW,   NC_NS, NC_SITE_PERIOD},
+    {{1, 2, 506, 11}, NC_ON_TRACE_CLOCK,  NC_NS, NC_SITE_TIME},           /* vendors' events */
+    {{1, 2, 543, 3},  NC_ON_TRACE_CLOCK,  NC_NS, NC_SITE_TIME},
+    {{1, 2, 596, 1},  NC_ON_TRACE_CLOCK,  NC_NS, NC_SITE_TIME},
+    {{1, 2, 600, 1},  NC_ON_TRACE_CLOCK,  NC_NS, NC_SITE_TIME},
+    {{1, 4, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_DELTAS},         /* compact switches */
+    {{1, 4, 7},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_DELTAS},         /* compact wakings */
+    {{1, 5},          0,                  0,     NC_SITE_BUNDLE_CLOCK},
+    {{1, 6},          NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_PAIRED_READING}, /* implicit snapshot */
+    {{1, 7},          NC_BOOTTIME,        NC_NS, NC_SITE_PAIRED_READING},
+    {{1, 8, 1},       NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_ASIDE},          /* unreadable page */
+    {{1, 9},          NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_ASIDE},          /* last bundle's end */
+    {{1, 10},         NC_ON_BUNDLE_CLOCK, NC_NS, NC_SITE_ASIDE},
     {.unit = 0},
     /* clang-format on */
 };
-
-nc_ftrace *nc_ftrace_of(nc_parser *parser) {
-    if (NC_UNLIKELY(!parser->ftrace)) {
-        nc_ftrace *ftrace = parser->ftrace = NC_NEW(parser->arena, nc_ftrace);
-        ftrace->async_family = nc_literal(parser->catalog, "atrace_async_slice");
-        ftrace->track_family = nc_literal(parser->catalog, "atrace_async_slice_for_track");
-        ftrace->counter_family = nc_literal(parser->catalog, "atrace_counter");
-        ftrace->earliest = INT64_MAX;
-    }
-    return parser->ftrace;
-}
-
-nc_kernel *nc_kernel_of(nc_parser *parser) {
-    nc_ftrace *ftrace = nc_ftrace_of(parser);
-    while (ftrace->kernels.count <= parser->machine)
-        *NC_PUSH(parser->arena, ftrace->kernels) =
-            (nc_kernel){.generation = ++ftrace->generations, .old_events = NC_EMPTY_SPAN};
-    return &ftrace->kernels.at[parser->machine];
-}
-
-void nc_publish_start(nc_parser *parser) {
-    const nc_kernel *kernel = nc_kernel_of(parser);
-    nc_catalog *catalog = parser->catalog;
-    *NC_SLOT(catalog->arena, catalog->ftrace_starts, parser->machine) =
-        (nc_ftrace_start){kernel->tracing_started, kernel->all_cpus_started};
-    catalog->latest_ftrace_start = NC_MAX(catalog->latest_ftrace_start, kernel->tracing_started);
-    catalog->latest_ftrace_start = NC_MAX(catalog->latest_ftrace_start, kernel->all_cpus_started);
-}
 
 /* From a release such as "6.1.25-android14". */
 static uint64_t version_in(nc_bytes release) {
@@ -117,12 +89,12 @@ static void read_service_event(nc_parser *parser, nc_bytes payload) {
 }
 
 NC_KINDS(ftrace) = {
-    {TracePacket_ftrace_events_tag, "ftrace_events", .places = nc_ftrace_places,
+    {TracePacket_ftrace_events_tag, "ftrace_events", .sites = nc_ftrace_sites,
      .read = nc_read_bundle, .write = nc_write_bundle},
     {TracePacket_ftrace_stats_tag, "ftrace_stats", .is_state = true, .read = read_statistics,
-     .places = NC_PLACES({{34, 2, 6}, NC_BOOTTIME, NC_SECOND, NC_PLACE_ASIDE},
-                         {{34, 2, 7}, NC_BOOTTIME, NC_SECOND, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{34, 2, 6}, NC_BOOTTIME, NC_SECOND, NC_SITE_ASIDE},
+                       {{34, 2, 7}, NC_BOOTTIME, NC_SECOND, NC_SITE_ASIDE})},
     {TracePacket_service_event_tag, "service_event", .read = read_service_event,
-     .places = NC_PLACES({{69}, NC_BOOTTIME, NC_NS, NC_PLACE_STAMP})},
+     .sites = NC_SITES({{69}, NC_BOOTTIME, NC_NS, NC_SITE_STAMP})},
     NC_LAST_KIND,
 };

@@ -51,7 +51,7 @@ static void read_android_log(nc_parser *parser, nc_bytes payload) {
     nc_items items = nc_items_of(parser);
     NC_EACH_FIELD (field, payload) {
         if (!nc_is_message(&field, AndroidLog_entries_tag) ||
-            !nc_next_timed_item(&items, &field, parser->kind->places, NC_ROW_LOG))
+            !nc_next_timed_item(&items, &field, parser->kind->sites, NC_ROW_LOG))
             continue;
         nc_row *row = &parser->item.row;
         nc_message entry;
@@ -85,7 +85,7 @@ static void read_journal_entry(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(logs) = {
     {NC_PAYLOAD(android_log), .read = read_android_log, .write = nc_write_items,
-     .places = NC_PLACES({{39, 1, 5}, NC_REALTIME, NC_NS, NC_PLACE_TIME})},
+     .sites = NC_SITES({{39, 1, 5}, NC_REALTIME, NC_NS, NC_SITE_TIME})},
     {NC_PAYLOAD(journald_event), .read = read_journal_entry},
     {NC_PAYLOAD(protolog_message)},
     NC_STATE(protolog_viewer_config),

@@ -2,10 +2,10 @@
 #include "payloads/binaries.h"
 #include "payloads/items.h"
 
-static const nc_place profile_places[] = {
-    {{37, 5, 9}, NC_MONOTONIC_COARSE, NC_NS, NC_PLACE_TIME},     /* A dump, */
-    {{37, 5, 15}, NC_MONOTONIC_COARSE, NC_NS, NC_PLACE_TIME},    /* the start of its period, */
-    {{37, 5, 2, 4}, NC_MONOTONIC_COARSE, NC_NS, NC_PLACE_ASIDE}, /* and each of its samples. */
+static const nc_site profile_sites[] = {
+    {{37, 5, 9}, NC_MONOTONIC_COARSE, NC_NS, NC_SITE_TIME},     /* A dump, */
+    {{37, 5, 15}, NC_MONOTONIC_COARSE, NC_NS, NC_SITE_TIME},    /* the start of its period, */
+    {{37, 5, 2, 4}, NC_MONOTONIC_COARSE, NC_NS, NC_SITE_ASIDE}, /* and each of its samples. */
     {.unit = 0},
 };
 
@@ -18,7 +18,7 @@ static void read_heap_profile(nc_parser *parser, nc_bytes payload) {
         if (nc_is_message(&field, HeapProfile_strings_tag) && nc_wants(parser, NC_WANTS_BINARIES))
             nc_keep_profile_string(parser, nc_contents(&field));
         if (!nc_is_message(&field, HeapProfile_process_dumps_tag) ||
-            !nc_next_timed_item(&items, &field, &profile_places[0], NC_ROW_PACKET))
+            !nc_next_timed_item(&items, &field, &profile_sites[0], NC_ROW_PACKET))
             continue;
         nc_bytes dump = nc_contents(&field);
         uint64_t pid = nc_find_number(dump, ProcessHeapSamples_pid_tag);
@@ -79,14 +79,14 @@ static void read_smaps(nc_parser *parser, nc_bytes payload) {
 }
 
 NC_KINDS(memory) = {
-    {NC_PAYLOAD(profile_packet), .places = profile_places, .read = read_heap_profile,
+    {NC_PAYLOAD(profile_packet), .sites = profile_sites, .read = read_heap_profile,
      .write = nc_write_items},
     {NC_PAYLOAD(heap_graph), .read = read_heap_graph},
     {NC_PAYLOAD(art_process_metadata), .is_state = true, .read = read_process_metadata},
     {NC_PAYLOAD(smaps_packet), .read = read_smaps},
     {NC_PAYLOAD(memory_tracker_snapshot)},
     {NC_PAYLOAD(streaming_allocation),
-     .places = NC_PLACES({{74, 4}, NC_MONOTONIC_COARSE, NC_NS, NC_PLACE_TIMES})},
+     .sites = NC_SITES({{74, 4}, NC_MONOTONIC_COARSE, NC_NS, NC_SITE_TIMES})},
     {NC_PAYLOAD(streaming_free)},
     NC_LAST_KIND,
 };

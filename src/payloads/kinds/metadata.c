@@ -37,10 +37,10 @@ NC_KINDS(metadata) = {
     NC_STATE(extension_descriptor),
     NC_STATE(protovms),
     {NC_PAYLOAD(ui_state), .is_state = true, /* The viewport. */
-     .places = NC_PLACES({{78, 1}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_ASIDE},
-                         {{78, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{78, 1}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_ASIDE},
+                       {{78, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_ASIDE})},
     {NC_PAYLOAD(track_event_range_of_interest), .is_state = true,
-     .places = NC_PLACES({{90, 1}, NC_ON_TRACE_CLOCK, NC_US, NC_PLACE_TIME})},
+     .sites = NC_SITES({{90, 1}, NC_ON_TRACE_CLOCK, NC_US, NC_SITE_TIME})},
 
     {NC_PAYLOAD(system_info), .is_state = true, .read = read_system_info},
     NC_STATE(cpu_info),
@@ -63,6 +63,6 @@ NC_KINDS(metadata) = {
     NC_STATE(chrome_benchmark_metadata),
     /* The trace processor takes only the metadata, and not the legacy events beside it. */
     {NC_PAYLOAD(chrome_events), .is_state = true,
-     .places = NC_PLACES({{5, 1, 2}, NC_MONOTONIC, NC_US, NC_PLACE_TIME})},
+     .sites = NC_SITES({{5, 1, 2}, NC_MONOTONIC, NC_US, NC_SITE_TIME})},
     NC_LAST_KIND,
 };

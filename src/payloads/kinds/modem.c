@@ -47,8 +47,7 @@ static void read_events(nc_parser *parser, nc_bytes payload) {
         if (!nc_is_message(&field, TimedList_items_tag) || !nc_next_value(&deltas, &delta))
             continue;
         time += delta;
-        if (!nc_open_timed_item(parser, index++, parser->kind->places, (int64_t)time,
-                                NC_ROW_PACKET))
+        if (!nc_open_timed_item(parser, index++, parser->kind->sites, (int64_t)time, NC_ROW_PACKET))
             continue;
         parser->item.size = (uint32_t)nc_whole(&field).size;
         if (nc_wants(parser, NC_WANTS_SLICES))
@@ -68,6 +67,6 @@ static void write_events(nc_portion *portion) {
 NC_KINDS(modem) = {
     {NC_PAYLOAD(pixel_modem_token_database), .is_state = true, .read = read_database},
     {NC_PAYLOAD(pixel_modem_events), .read = read_events, .write = write_events,
-     .places = NC_PLACES({{110, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_DELTAS})},
+     .sites = NC_SITES({{110, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_DELTAS})},
     NC_LAST_KIND,
 };

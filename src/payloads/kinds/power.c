@@ -116,7 +116,7 @@ static void read_rails(nc_parser *parser, nc_bytes payload) {
     read_descriptors(parser, payload, session);
     NC_EACH_FIELD (field, payload) {
         if (!nc_is_message(&field, SAMPLES) ||
-            !nc_next_timed_item(&items, &field, parser->kind->places, NC_ROW_POWER_RAIL))
+            !nc_next_timed_item(&items, &field, parser->kind->sites, NC_ROW_POWER_RAIL))
             continue;
         nc_bytes sample = nc_contents(&field);
         uint64_t key = key_of(parser, session, sample);
@@ -178,11 +178,10 @@ static void read_estimate(nc_parser *parser, nc_bytes payload) {
 NC_KINDS(power) = {
     {NC_PAYLOAD(battery), .read = read_battery, .write = nc_write_items},
     {NC_PAYLOAD(power_rails), .state_field = PowerRails_descriptors_tag, .read = read_rails,
-     .write = write_described,
-     .places = NC_PLACES({{40, 2, 2}, NC_BOOTTIME, NC_MS, NC_PLACE_TIME})},
+     .write = write_described, .sites = NC_SITES({{40, 2, 2}, NC_BOOTTIME, NC_MS, NC_SITE_TIME})},
     {NC_PAYLOAD(entity_state_residency), .state_field = EntityStateResidency_power_entity_state_tag,
      .read = read_residencies, .write = write_described,
-     .places = NC_PLACES({{91, 2, 5}, NC_BOOTTIME, NC_MS, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{91, 2, 5}, NC_BOOTTIME, NC_MS, NC_SITE_ASIDE})},
     {NC_PAYLOAD(android_energy_estimation_breakdown),
      .state_field = AndroidEnergyEstimationBreakdown_energy_consumer_descriptor_tag,
      .read = read_estimate, .write = nc_write_items},

@@ -130,8 +130,8 @@ static void read_rename(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(processes) = {
     {TracePacket_process_tree_tag, "process_tree", .is_state = true, .is_restated = true,
-     .places = NC_PLACES({{2, 1, 7}, NC_BOOTTIME, NC_NS, NC_PLACE_START},
-                         {{2, 3}, NC_BOOTTIME, NC_NS, NC_PLACE_ASIDE}),
+     .sites = NC_SITES({{2, 1, 7}, NC_BOOTTIME, NC_NS, NC_SITE_START},
+                       {{2, 3}, NC_BOOTTIME, NC_NS, NC_SITE_ASIDE}),
      .read = read_tree},
     {TracePacket_generic_kernel_task_rename_event_tag, "generic_kernel_task_rename_event",
      .is_state = true, .is_restated = true, .read = read_rename},

@@ -117,6 +117,6 @@ NC_KINDS(samples) = {
     {NC_PAYLOAD(stack_sample), .stands_alone = true, .read = read_stack_sample},
     {NC_PAYLOAD(streaming_profile_packet), .read = read_streamed_samples,
      .write = write_streamed_samples,
-     .places = NC_PLACES({{54, 2}, NC_MONOTONIC, NC_US, NC_PLACE_RUNNING_TOTAL})},
+     .sites = NC_SITES({{54, 2}, NC_MONOTONIC, NC_US, NC_SITE_RUNNING_TOTAL})},
     NC_LAST_KIND,
 };

@@ -250,8 +250,8 @@ static void read_processes(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(system_stats) = {
     {NC_PAYLOAD(sys_stats), .read = read_system, .write = nc_write_items,
-     .places = NC_PLACES({{7, 9}, NC_BOOTTIME, NC_NS, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{7, 9}, NC_BOOTTIME, NC_NS, NC_SITE_ASIDE})},
     {NC_PAYLOAD(process_stats), .read = read_processes, .write = nc_write_items,
-     .places = NC_PLACES({{9, 2}, NC_BOOTTIME, NC_NS, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{9, 2}, NC_BOOTTIME, NC_NS, NC_SITE_ASIDE})},
     NC_LAST_KIND,
 };

@@ -38,64 +38,6 @@ static uint32_t find_owner(nc_parser *parser, nc_scope *scope, const nc_track_ev
     return is_sequences ? track_of_sequence(parser, scope, event) : scope->last_address;
 }
 
-nc_event *nc_add_slice_event(nc_parser *parser, const nc_track_event *event, nc_event_type type,
-                             uint32_t track) {
-    nc_event *added = nc_add_named_event(parser, type, track, event->name_iid, event->name);
-    added->category = nc_category_of(parser, event);
-    nc_add_tail(parser, event->bytes, event->has_annotations,
-                event->has_flows && event->phase != 'T' && event->phase != 'p');
-    return added;
-}
-
-void nc_advance_totals(nc_parser *parser, const nc_track_event *event,
-                       nc_reading_of_counter *counters, int count) {
-    nc_scopes *scopes = &parser->scopes;
-    if (event->thread_time.number && nc_is_number(&event->thread_time))
-        nc_add_delta(parser, nc_total_index(scopes, parser->sequence, NC_THREAD_TIME, 0),
-                     event->thread_time.head, event->thread_time.value, false);
-    if (event->instructions.number && nc_is_number(&event->instructions))
-        nc_add_delta(parser, nc_total_index(scopes, parser->sequence, NC_INSTRUCTIONS, 0),
-                     event->instructions.head, event->instructions.value, false);
-    for (nc_reading_of_counter *counter = counters; counter < counters + count; counter++) {
-        const nc_descriptor *descriptor = &parser->catalog->descriptors.at[counter->descriptor];
-        if (descriptor->is_incremental)
-            counter->sum = nc_add_delta(
-                parser,
-                nc_total_index(scopes, parser->sequence, NC_COUNTER_TOTAL, descriptor->uuid),
-                counter->value_at, counter->bits, counter->is_real);
-    }
-}
-
-void nc_describe_counter(nc_parser *parser, const nc_reading_of_counter *counter) {
-    const nc_descriptor *descriptor = &parser->catalog->descriptors.at[counter->descriptor];
-    nc_row *row = &parser->item.row;
-    int64_t multiplier = NC_MAX(descriptor->multiplier, 1);
-    bool is_whole =
-        counter->sum.real == 0 && nc_multiply(counter->sum.whole, multiplier, &row->value);
-    row->value_kind = is_whole ? NC_WHOLE_VALUE : NC_REAL_VALUE;
-    if (!is_whole)
-        row->value = (int64_t)nc_double_bits(((double)counter->sum.whole + counter->sum.real) *
-                                             (double)multiplier);
-    row->ids = nc_ids_of_descriptor(parser->catalog, counter->descriptor);
-    if (descriptor->name)
-        row->name = nc_text_of(parser->catalog, descriptor->name);
-    if (nc_wants(parser, NC_WANTS_COUNTERS)) {
-        nc_event *added = nc_add_event(parser, NC_COUNTER, descriptor->address);
-        added->value = row->value;
-        added->flags = is_whole ? 0 : NC_IS_REAL;
-    }
-}
-
-void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter) {
-    const nc_descriptor *extra = &parser->catalog->descriptors.at[counter->descriptor];
-    if (extra->built_in == NC_THREAD_TIME_COUNTER || !nc_sees_extras(parser))
-        return;
-    nc_open_item(parser, NC_FIRST_EXTRA + place, parser->time,
-                 extra->built_in ? NC_NO_ROW : NC_ROW_COUNTER);
-    nc_describe_counter(parser, counter);
-    nc_deliver(parser);
-}
-
 /* The event's name serves as the tag. */
 static void deliver_log_message(nc_parser *parser, nc_bytes log, nc_row row) {
     int64_t priority = (int64_t)nc_find_number(log, LogMessage_priority_tag);
@@ -177,9 +119,9 @@ void nc_read_track_event(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(track_event) = {
     {TracePacket_track_event_tag, "track_event",
-     .places = NC_PLACES({{11, 1}, NC_MONOTONIC, NC_US, NC_PLACE_LEGACY},
-                         {{11, 4, 9}, NC_MONOTONIC, NC_US, NC_PLACE_V8_PROFILE},
-                         {{11, 16}, NC_MONOTONIC, NC_US, NC_PLACE_LEGACY}),
+     .sites = NC_SITES({{11, 1}, NC_MONOTONIC, NC_US, NC_SITE_LEGACY},
+                       {{11, 4, 9}, NC_MONOTONIC, NC_US, NC_SITE_V8_PROFILE},
+                       {{11, 16}, NC_MONOTONIC, NC_US, NC_SITE_LEGACY}),
      .read = nc_read_track_event, .write = nc_write_track_event},
     NC_LAST_KIND,
 };

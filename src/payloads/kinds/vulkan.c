@@ -20,7 +20,7 @@ static void read_memory(nc_parser *parser, nc_bytes payload) {
     nc_message event;
     nc_decode(&event, payload);
     nc_item *item = nc_open_timed_item(
-        parser, 0, parser->kind->places,
+        parser, 0, parser->kind->sites,
         (int64_t)nc_number_of(&event, VulkanMemoryEvent_timestamp_tag), NC_ROW_PACKET);
     if (!item)
         return;
@@ -63,7 +63,7 @@ static void read_call(nc_parser *parser, nc_bytes payload) {
 
 NC_KINDS(vulkan) = {
     {NC_PAYLOAD(vulkan_memory_event), .read = read_memory, .write = write_memory,
-     .places = NC_PLACES({{62, 3}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME})},
+     .sites = NC_SITES({{62, 3}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME})},
     {NC_PAYLOAD(vulkan_api_event), .read = read_call},
     NC_LAST_KIND,
 };

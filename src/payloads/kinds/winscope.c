@@ -3,16 +3,16 @@
 #include "payloads/items.h"
 
 /* The first of these that a packet has is its time. */
-static const nc_place transition_places[] = {
-    {{96, 3}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Sent. */
-    {{96, 4}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Dispatched. */
-    {{96, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Created. */
-    {{96, 5}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Merged. */
-    {{96, 6}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Asked to merge. */
-    {{96, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Aborted by the shell, */
-    {{96, 8}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* or by the window manager. */
-    {{96, 9}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME},  /* Finished. */
-    {{96, 17}, NC_ON_TRACE_CLOCK, NC_NS, NC_PLACE_TIME}, /* Starting window removed. */
+static const nc_site transition_sites[] = {
+    {{96, 3}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Sent. */
+    {{96, 4}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Dispatched. */
+    {{96, 2}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Created. */
+    {{96, 5}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Merged. */
+    {{96, 6}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Asked to merge. */
+    {{96, 7}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Aborted by the shell, */
+    {{96, 8}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* or by the window manager. */
+    {{96, 9}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME},  /* Finished. */
+    {{96, 17}, NC_ON_TRACE_CLOCK, NC_NS, NC_SITE_TIME}, /* Starting window removed. */
     {.unit = 0},
 };
 
@@ -20,13 +20,13 @@ static const nc_place transition_places[] = {
 static void read_transition(nc_parser *parser, nc_bytes payload) {
     nc_message transition;
     nc_decode(&transition, payload);
-    const nc_place *place = transition_places;
-    while (place->unit && nc_number_of(&transition, place->path[1]) == 0)
-        place++;
+    const nc_site *site = transition_sites;
+    while (site->unit && nc_number_of(&transition, site->path[1]) == 0)
+        site++;
     nc_item *item =
-        place->unit ? nc_open_timed_item(parser, 0, place,
-                                         (int64_t)transition.value[place->path[1]], NC_ROW_PACKET)
-                    : nc_open_packet_item(parser, NC_ITEM_IS_ASIDE);
+        site->unit ? nc_open_timed_item(parser, 0, site, (int64_t)transition.value[site->path[1]],
+                                        NC_ROW_PACKET)
+                   : nc_open_packet_item(parser, NC_ITEM_IS_ASIDE);
     if (!item)
         return;
     item->role = NC_ITEM_IS_ASIDE;
@@ -38,32 +38,31 @@ static void read_transition(nc_parser *parser, nc_bytes payload) {
 }
 
 NC_KINDS(winscope) = {
-    {NC_PAYLOAD(shell_transition), .places = transition_places, .read = read_transition},
+    {NC_PAYLOAD(shell_transition), .sites = transition_sites, .read = read_transition},
     NC_STATE(shell_handler_mappings),
     {NC_PAYLOAD(surfaceflinger_layers_snapshot),
-     .places = NC_PLACES({{93, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME})},
+     .sites = NC_SITES({{93, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME})},
     {NC_PAYLOAD(surfaceflinger_transactions),
-     .places = NC_PLACES({{94, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME},
-                         {{94, 3, 5}, NC_BOOTTIME, NC_NS, NC_PLACE_ASIDE})},
+     .sites = NC_SITES({{94, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME},
+                       {{94, 3, 5}, NC_BOOTTIME, NC_NS, NC_SITE_ASIDE})},
     {NC_PAYLOAD(winscope_extensions),
-     .places = NC_PLACES(
+     .sites = NC_SITES(
          /* Input methods. */
-         {{112, 1, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME},
-         {{112, 2, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME},
-         {{112, 3, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME},
+         {{112, 1, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME},
+         {{112, 2, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME},
+         {{112, 3, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME},
          /* Input events. */
-         {{112, 5, 1, 2}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 1, 17}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 2, 2}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 2, 17}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 3, 2}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 3, 3}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 4, 2}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
-         {{112, 5, 4, 3}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME},
+         {{112, 5, 1, 2}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 1, 17}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 2, 2}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 2, 17}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 3, 2}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 3, 3}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 4, 2}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
+         {{112, 5, 4, 3}, NC_MONOTONIC, NC_NS, NC_SITE_TIME},
          /* The window manager, and a patch of SurfaceFlinger's state. */
-         {{112, 6, 1}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME},
-         {{112, 7, 5}, NC_BOOTTIME, NC_NS, NC_PLACE_TIME})},
-    {NC_PAYLOAD(evdev_event),
-     .places = NC_PLACES({{121, 2, 1}, NC_MONOTONIC, NC_NS, NC_PLACE_TIME})},
+         {{112, 6, 1}, NC_BOOTTIME, NC_NS, NC_SITE_TIME},
+         {{112, 7, 5}, NC_BOOTTIME, NC_NS, NC_SITE_TIME})},
+    {NC_PAYLOAD(evdev_event), .sites = NC_SITES({{121, 2, 1}, NC_MONOTONIC, NC_NS, NC_SITE_TIME})},
     NC_LAST_KIND,
 };

@@ -1,35 +1,6 @@
 /* Reads track events from their shapes, with no scan of their packets. */
 #include "payloads/sdk/steps.h"
 
-static bool gives_item(const nc_parser *parser, const nc_descriptor *extra) {
-    if (!nc_sees_extras(parser))
-        return false;
-    return !extra->built_in || (extra->built_in == NC_INSTRUCTION_COUNTER &&
-                                nc_wants(parser, NC_WANTS_COUNTERS | NC_WANTS_TO_WRITE));
-}
-
-void nc_refresh_scope(nc_parser *parser, nc_scope *scope) {
-    nc_values uuids = nc_values_of(nc_blob_bytes(&scope->event_defaults),
-                                   TrackEvent_extra_counter_track_uuids_tag);
-    scope->version = parser->scopes.version;
-    scope->last_uuid = 0;
-    scope->default_extra_count = scope->silent_extra_count = 0;
-    for (uint64_t uuid;
-         scope->default_extra_count < NC_SHAPE_COUNTERS && nc_next_value(&uuids, &uuid);) {
-        const nc_descriptor *extra = NC_LOOK_UP(parser->catalog->descriptors, uuid, scope->machine);
-        if (!extra || !nc_is_counter(parser->catalog, extra))
-            break;
-        scope->silent_extra_count +=
-            scope->silent_extra_count == scope->default_extra_count && !gives_item(parser, extra);
-        scope->default_extras[scope->default_extra_count] =
-            (uint32_t)(extra - parser->catalog->descriptors.at);
-        scope->default_totals[scope->default_extra_count++] =
-            extra->is_incremental
-                ? nc_total_index(&parser->scopes, parser->sequence, NC_COUNTER_TOTAL, uuid)
-                : NC_NONE;
-    }
-}
-
 _Static_assert(NC_END - NC_BEGIN == NC_TYPE_END - NC_TYPE_BEGIN &&
                    NC_COMPLETE - NC_BEGIN == NC_TYPE_INSTANT - NC_TYPE_BEGIN,
                "the two kinds of type are in the same order");

@@ -23,8 +23,8 @@ NC_INLINE bool nc_sees_extras(const nc_parser *parser) {
     return parser->take || nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_COUNTERS | NC_WANTS_TO_WRITE);
 }
 
-/* Delivers the event's extra counter at this place among them, unless it is the thread's time. */
-void nc_deliver_extra(nc_parser *parser, uint32_t place, const nc_reading_of_counter *counter);
+/* Delivers the event's extra counter at this position, unless it is the thread's time. */
+void nc_deliver_extra(nc_parser *parser, uint32_t position, const nc_reading_of_counter *counter);
 
 NC_INLINE void nc_find_track(nc_parser *parser, nc_scope *scope, uint64_t uuid) {
     if (NC_LIKELY(uuid == scope->last_uuid && uuid))

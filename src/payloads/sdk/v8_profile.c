@@ -26,7 +26,7 @@ static nc_bytes profile_in(nc_parser *parser, const nc_field *field) {
 }
 
 static void read_start(nc_parser *parser, const nc_track_event *event, nc_bytes digits) {
-    static const nc_place monotonic = {.clock = NC_MONOTONIC, .unit = NC_US};
+    static const nc_site monotonic = {.clock = NC_MONOTONIC, .unit = NC_US};
     int64_t us,
         time = nc_take_v8_number(&digits, &us) ? nc_time_at(parser, &monotonic, us) : NC_NO_TIME;
     if (time == NC_NO_TIME)
