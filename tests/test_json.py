@@ -130,6 +130,14 @@ class Times(Json):
             trace = text(X("a", BASE // 1000, 1), **top)
             self.assertEqual(self.slices(trace, "ts", "--clock=realtime"), [(BASE,)])
 
+    def test_a_stray_time_does_not_decide_what_the_others_are(self):
+        for ts, stray, top in (
+            (BASE // 1000, 0, {}),
+            (0, BASE // 1000, {"baseTimeNanoseconds": BASE}),
+        ):
+            trace = text(X("a", ts, 1), X("a", ts, 1), X("stray", stray, 1), **top)
+            self.assertIn(("a", BASE), self.slices(trace, "name ts", "--clock=realtime"))
+
     def test_chrome_says_that_its_clock_is_monotonic(self):
         trace = text(X("a", 5, 1), metadata={"clock-domain": "LINUX_CLOCK_MONOTONIC"})
         self.assertEqual(self.slices(trace, "ts", "--clock=monotonic"), [(5000,)])

@@ -104,10 +104,13 @@ static void put_sync(const nc_merge_plan *plan, const nc_member *member, uint32_
                            reading_of(synced, start_of(member)));
 }
 
-/* The member's own comes too late. */
-static void put_placeholder(const nc_merge_plan *plan, uint32_t machine, nc_buffer *out) {
+/* The member's own comes too late. A cut of the merge converts a time from MONOTONIC, too. */
+static void put_placeholder(const nc_merge_plan *plan, const nc_facts *facts, uint32_t machine,
+                            nc_buffer *out) {
     const nc_reading between = reading_of(NC_PLACEHOLDER_CLOCK, 0);
     put_quiet_snapshot(out, machine, reading_of(NC_BOOTTIME, 0), between);
+    if (!nc_has_clock(facts->listed, NC_MONOTONIC) && plan->clock != NC_MONOTONIC)
+        put_quiet_snapshot(out, machine, reading_of(NC_MONOTONIC, 0), between);
     put_quiet_snapshot(out, machine, between, reading_of(plan->clock, 0));
 }
 
@@ -121,7 +124,7 @@ static void put_boot_path(const nc_merge_plan *plan, const nc_member *member, ui
         return;
     if (!nc_has_clock(facts->measured, NC_BOOTTIME)) {
         if (facts->has_placeholder)
-            put_placeholder(plan, machine, out);
+            put_placeholder(plan, facts, machine, out);
         return;
     }
     nc_reading between = reading_of(spare_clock(plan) + 1, start_of(member));

@@ -44,11 +44,11 @@ void nc_seek_anchor(nc_json_anchor *anchor, nc_json_scanner *scanner, nc_bytes k
     }
 }
 
-/* False if it is not known. Times that can only be Unix times need no anchor, whatever is given. */
+/* False if it is not known. Unix times need no anchor, whatever is given. */
 static bool find_wall_time(const nc_json_anchor *anchor, int64_t time, int64_t *wall_time) {
     const int64_t start = anchor->has_start ? anchor->start : time;
     *wall_time = time;
-    return time >= NC_EARLIEST_UNIX_TIME ||
+    return anchor->unix_majority > 0 ||
            (anchor->kind != NC_NO_ANCHOR &&
             nc_subtract(time, anchor->kind == NC_START_OF_RECORDING ? start : 0, wall_time) &&
             nc_add(*wall_time, anchor->wall_time, wall_time) && *wall_time >= 0);

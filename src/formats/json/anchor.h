@@ -18,11 +18,17 @@ typedef struct {
     int64_t wall_time;
     bool is_monotonic; /* The times are on that clock. */
     bool has_start;
-    int64_t start; /* Of the recording, if an event marks it. */
-    nc_span times; /* At which events begin. */
+    int64_t start;         /* Of the recording, if an event marks it. */
+    nc_span times;         /* At which events begin. */
+    int64_t unix_majority; /* Of those times: how many more can only be Unix times than can not. */
 } nc_json_anchor;
 
 #define NC_NO_JSON_ANCHOR ((nc_json_anchor){.times = NC_EMPTY_SPAN})
+
+NC_INLINE void nc_see_json_time(nc_json_anchor *anchor, int64_t time) {
+    nc_span_add(&anchor->times, time);
+    anchor->unix_majority += time >= NC_EARLIEST_UNIX_TIME ? 1 : -1;
+}
 
 /* Looks at a top-level member. */
 void nc_seek_anchor(nc_json_anchor *anchor, nc_json_scanner *scanner, nc_bytes key,

@@ -1,8 +1,8 @@
 /* Takes one event apart, and turns its arguments into debug annotations on the way. */
 #pragma once
 
+#include "formats/json/leads.h"
 #include "formats/json/names.h"
-#include "formats/json/scan.h"
 
 typedef enum {
     NC_JSON_PH = 1,

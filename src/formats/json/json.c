@@ -38,7 +38,7 @@ typedef struct {
     uint8_t *end;
     uint64_t window_offset;
     size_t wanted; /* So much unread text is worth another try. */
-    bool is_all;
+    bool is_all;   /* No more text will join it. */
 
     place place;
     bool is_object, is_trace, has_elements;
@@ -76,11 +76,16 @@ static bool has_failed(const reader *self) {
     return self->importing->notes.status != NORMCLOCK_OK;
 }
 
-static nc_json_scanner *scanner_of(reader *self) {
+static nc_json_scanner *fresh_scanner(reader *self) {
     nc_json_scanner *scanner = &self->trace.event.scanner;
     scanner->unescaped = self->unescaped;
     scanner->is_too_deep = false;
     return scanner;
+}
+
+static const uint8_t *scan_event(reader *self) {
+    fresh_scanner(self);
+    return nc_scan_json_event(&self->trace.event, self->at);
 }
 
 static void skip_bytes(reader *self, size_t size) {
@@ -125,7 +130,8 @@ static bool meet_failure(reader *self) {
     return true;
 }
 
-/* Each of these steps is false if it needs more text. */
+/* There is one for each place. False if it needs more text. */
+typedef bool step(reader *self);
 
 static bool pass_separators(reader *self) {
     /* A file that was being written when its machine stopped may end in zeros. */
@@ -152,7 +158,7 @@ static void take_event(reader *self, const uint8_t *end) {
 
 /* Anything but an object, in the array of events. */
 static bool read_other_element(reader *self) {
-    nc_json_scanner *scanner = scanner_of(self);
+    nc_json_scanner *scanner = fresh_scanner(self);
     nc_json_value value;
     const uint8_t *end = *self->at == '}' ? nc_json_fail(scanner, self->at)
                                           : nc_json_scan(scanner, self->at, 0, &value);
@@ -174,8 +180,7 @@ static bool read_events(reader *self) {
         }
         if (*self->at != '{')
             return read_other_element(self);
-        scanner_of(self);
-        const uint8_t *end = nc_scan_json_event(&self->trace.event, self->at);
+        const uint8_t *end = scan_event(self);
         if (!end)
             return meet_failure(self);
         take_event(self, end);
@@ -188,8 +193,7 @@ static bool search(reader *self) {
     skip_bytes(self, brace ? (size_t)(brace - self->at) : unread(self));
     if (!brace)
         return false;
-    scanner_of(self);
-    const uint8_t *end = nc_scan_json_event(&self->trace.event, brace);
+    const uint8_t *end = scan_event(self);
     if (!end)
         return meet_failure(self);
     if (nc_phase_of(&self->trace.event)) {
@@ -217,7 +221,7 @@ static bool read_key(reader *self) {
         self->place = AT_END;
         return true;
     }
-    nc_json_scanner *scanner = scanner_of(self);
+    nc_json_scanner *scanner = fresh_scanner(self);
     nc_bytes key;
     const uint8_t *value = nc_json_key(scanner, self->at, &key);
     if (value == self->end)
@@ -239,7 +243,7 @@ static bool read_key(reader *self) {
 /* One that is not valid JSON is still kept, as text. */
 static void keep_member(reader *self, nc_bytes text) {
     const nc_bytes key = nc_blob_bytes(&self->key);
-    nc_json_scanner *scanner = scanner_of(self);
+    nc_json_scanner *scanner = fresh_scanner(self);
     nc_json_value value;
     const bool is_valid = nc_json_scan(scanner, text.data, 1, &value) == nc_end(text);
     if (is_valid)
@@ -285,7 +289,7 @@ static bool read_past_end(reader *self) {
 }
 
 static void read_window(reader *self) {
-    static bool (*const steps[])(reader * self) = {
+    static step *const steps[] = {
         [AT_START] = read_start,      [AMONG_MEMBERS] = read_key, [IN_MEMBER] = read_member,
         [AMONG_EVENTS] = read_events, [SEARCHING] = search,       [AT_END] = read_past_end};
     nc_json_begin(&self->trace.event.scanner, self->end, self->unescaped);

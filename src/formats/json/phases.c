@@ -33,7 +33,7 @@ static void add_with(nc_json_trace *trace, nc_json_record *record, nc_json_recor
                      const nc_json_extra *extra) {
     record->kind = (uint8_t)kind;
     if (record->time != NC_TIMELESS)
-        nc_span_add(&trace->anchor.times, record->time);
+        nc_see_json_time(&trace->anchor, record->time);
     nc_add_json_record(kind <= NC_END_RECORD ? &trace->unpaired : &trace->records, record, extra,
                        nc_buffer_bytes(&trace->event.body));
 }
