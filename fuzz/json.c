@@ -162,7 +162,7 @@ static bool see(void *context, const normclock_event *event) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const int64_t origins[] = {0, 1, 4458676388068751, ANCHOR + 1};
+    static const int64_t origins[] = {0, 4458676388068751, ANCHOR + 1, 2 * ANCHOR};
     view input = {data, size}, settings = take_settings(&input);
     const uint64_t chunking = draw(&settings, 1 << 16), packing = draw(&settings, 8);
     const ending fate = draw(&settings, 2) ? WHOLE : draw(&input, 2) ? CUT : DAMAGED;
