@@ -3,7 +3,7 @@
  */
 #include "fuzz/support/recording.h"
 
-enum { MOST_IIDS = 4096, TABLES = 20, SEQUENCES = 2 + MOST_EVENTS };
+enum { MOST_IIDS = MOST_STEPS * DEEPEST_STACK + 1, TABLES = 20, SEQUENCES = 2 + MOST_EVENTS };
 enum { FUNCTIONS = 5, FRAMES = 6, STACKS = 7, PATHS = 17, MAPPINGS = 19 };
 
 /* A plain reader of the output. */
@@ -117,7 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input = (view){input.data + harm.size, input.size - harm.size};
     const uint64_t chunking = 1 + draw(&settings, 1 << 16);
     normclock_options options = small_options();
-    options.limits.table_bytes = 1 << 26;
+    options.limits.table_bytes = 1 << 25;
     options.binaries = recorded_binaries();
 
     make_recording(&input, &made);

@@ -29,7 +29,7 @@ typedef struct __attribute__((may_alias)) {
     uint32_t pid, tid, cpu;
     uint16_t misc;
     uint32_t detail;
-    uint64_t words[];
+    _Alignas(NC_WORD) uint64_t words[]; /* Up to the record's end, also on 32-bit machines. */
 } nc_happening;
 
 /* What a recording may hold and the trace does not. */

@@ -21,7 +21,7 @@ static nc_happening *add(nc_profile *profile, nc_happening_kind kind, const nc_p
     else if (kind == NC_SAMPLED || profile->events.all.count == 0 ||
              !profile->events.all.at->has_trailers)
         place = NC_MAX(profile->times.last, 0);
-    const size_t size = nc_record_size(sizeof(nc_happening)) + words * NC_WORD;
+    const size_t size = sizeof(nc_happening) + words * NC_WORD;
     nc_happening *happening = nc_sorter_add(&profile->happenings, place, size);
     profile->fresh++;
     *happening = (nc_happening){.place = place,
