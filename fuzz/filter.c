@@ -9,15 +9,47 @@ static bool has_message(view packet, unsigned number) {
     return false;
 }
 
+/* Less the fields whose numbers are bits of `times`. What does not parse is kept too. */
+static void append_without(bytes *to, view message, uint32_t times) {
+    for (wire_field each; next_field(&message, &each);)
+        if (each.number >= 32 || !(times >> each.number & 1))
+            append(to, each.whole.data, each.whole.size);
+    append(to, message.data, message.size);
+}
+
+/* A bundle stays whole, unless it may get new times and lose the fields about its clock. */
+static void append_bundle(bytes *to, view bundle, bool may_move) {
+    enum { EVENT = 2, COMPACT = 4, UNREADABLE_PAGE = 8, FIRST_OF_CLOCK = 5, LAST_OF_CLOCK = 10 };
+    for (wire_field each; may_move && next_field(&bundle, &each);) {
+        if (each.type == 2 && (each.number == EVENT || each.number == UNREADABLE_PAGE))
+            append_without(to, each.contents, 1 << 1);
+        else if (each.type == 2 && each.number == COMPACT)
+            append_without(to, each.contents, 1 << 1 | 1 << 7);
+        else if (each.number < FIRST_OF_CLOCK || each.number > LAST_OF_CLOCK)
+            append(to, each.whole.data, each.whole.size);
+    }
+    append(to, bundle.data, bundle.size);
+}
+
+static bool names_ftrace_clock(view trace) {
+    for (wire_field frame, each, clock; next_field(&trace, &frame);)
+        while (frame.type == 2 && next_field(&frame.contents, &each))
+            if (each.number == 1 && each.type == 2 && find_field(each.contents, 5, &clock))
+                return true;
+    return false;
+}
+
 /* The host's packet, less its time and the payloads in which a plain run may change times. */
-static void append_other_fields(bytes *to, view packet) {
+static void append_other_fields(bytes *to, view packet, bool may_move_ftrace) {
     for (wire_field each; next_field(&packet, &each);) {
         unsigned number = (unsigned)each.number;
         if (each.type == 2 && number == 11) {
             for (wire_field inner; next_field(&each.contents, &inner);)
                 if (inner.number != 1 && inner.number != 16)
                     append(to, inner.whole.data, inner.whole.size);
-        } else if (each.type == 2 ? number != 1 && number != 6 && number != 54 && number != 59
+        } else if (each.type == 2 && number == 1) {
+            append_bundle(to, each.contents, may_move_ftrace);
+        } else if (each.type == 2 ? number != 6 && number != 54 && number != 59
                                   : number != 8 && number != 58 && number != 10 && number != 98) {
             append(to, each.whole.data, each.whole.size);
         }
@@ -25,7 +57,7 @@ static void append_other_fields(bytes *to, view packet) {
 }
 
 /* False if the trace has containers or other machines, which other targets look after. */
-static bool other_bytes(view trace, bytes *all) {
+static bool other_bytes(view trace, bytes *all, bool may_move_ftrace) {
     for (wire_field frame, machine; next_field(&trace, &frame);) {
         if (frame.number != 1 || frame.type != 2)
             append(all, frame.whole.data, frame.whole.size);
@@ -33,15 +65,17 @@ static bool other_bytes(view trace, bytes *all) {
                  find_field(frame.contents, 98, &machine))
             return false;
         else
-            append_other_fields(all, frame.contents);
+            append_other_fields(all, frame.contents, may_move_ftrace);
     }
     return trace.size == 0;
 }
 
 static void require_other_bytes_kept(view input, view output) {
     bytes before = {0}, after = {0};
-    if (other_bytes(input, &before))
-        REQUIRE(other_bytes(output, &after) && equal(view_of(&before), view_of(&after)));
+    bool may_move_ftrace = names_ftrace_clock(input);
+    if (other_bytes(input, &before, may_move_ftrace))
+        REQUIRE(other_bytes(output, &after, may_move_ftrace) &&
+                equal(view_of(&before), view_of(&after)));
     release(&before), release(&after);
 }
 

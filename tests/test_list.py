@@ -115,6 +115,19 @@ class List(Test):
     def test_rows_that_wait_keep_their_order(self):
         self.assertEqual(self.columns(APP * 300, "ts kind"), self.columns(APP, "ts kind") * 300)
 
+    def test_rows_that_repeat_have_their_own_times_and_cpus(self):
+        trace, expected = '8:1 2{1{1:2 3:"p"} 2{1:5 3:2}} 10:1\n', []
+        for n, cpu in enumerate([0, 7, 12, 345, 1022, 1023, 2000] * 3):
+            start = 10 + 100 * n + (n % 5 == 4) * 2**40
+            texts = ["x", "=y\t", "z" * 100, "w" * 200] * 2
+            events = [f'2{{1:{start + i} 2:5 3{{2:"{text}"}}}}' for i, text in enumerate(texts)]
+            trace += f"1{{1:{cpu} {' '.join(events)}}} 10:2\n"
+            expected += [(start + i, cpu, 2, text) for i, text in enumerate(texts)]
+        self.assertEqual(self.columns(trace, "ts cpu pid name", kinds=["ftrace"]), expected)
+        self.assertEqual(
+            self.run_on(trace, "--list"), self.run_on(trace, "--list", "--lookahead=0")
+        )
+
     def test_a_thread_id_that_is_used_again(self):
         trace = "".join(
             f'8:{time} 2{{1{{1:{pid} 3:"p"}} 2{{1:5 3:{pid}}}}} 10:1\n'
