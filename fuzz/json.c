@@ -170,6 +170,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool has_anchor = draw(&settings, 2);
     scene self = {.choices = &input, .nests = draw(&settings, 2)};
     normclock_options options = small_options();
+    options.limits.packet_bytes *= 8; /* For the window of zstd. */
     options.limits.table_bytes *= 4;
     options.format = NORMCLOCK_EVENTS;
     options.on_event = see;
