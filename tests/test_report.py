@@ -137,6 +137,19 @@ class Data(Test):
                 [list(row.values()) for row in summary["sources"] if row["bytes"]],
             )
 
+    def test_a_thread_is_busy_inside_a_loop_that_never_ends(self):
+        edges = [(10, 1), (20, 1), (25, 1), (30, 2), (50, 2), (70, 1), (75, 2)]
+        text = "".join(f"8:{time} 10:2 11{{9:{kind} 11:1}}\n" for time, kind in edges)
+        data = self.report("10:2 60{1:1 4{1:7 2:8}}\n" + text)
+        self.assertEqual(data["rows"]["rows"], [[0, 7, "", 8, "", 4, 0, 35]])
+
+    def test_times_that_jump_about_keep_their_counts(self):
+        text = "".join(f"8:{(n * 7919 % 5000 + 1) * 2048} 10:2 900{{}}\n" for n in range(30000))
+        data = self.report(text)
+        total = sum(size for size, _ in cells(data["sizes"]["rows"][0][1], 2).values())
+        self.assertEqual(total, data["sources"]["bytes"])
+        self.assertGreater(data["sizes"]["grid"][0], 2048)
+
     def test_binaries_gpus_and_samples(self):
         data = self.report((ROOT / "corpus/payloads.trace").read_text())
         self.assertEqual(data["binaries"]["rows"], [["/lib", "abcd"], ["/heap", "68656170"]])

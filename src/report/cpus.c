@@ -6,7 +6,7 @@
 enum { MOST_CELLS = 28000, BUCKETS_OF_WIDEST = 64, FEWEST_TO_FOLD = 1024 };
 
 void nc_cpus_init(nc_cpus *cpus, nc_arena *arena, nc_span span, unsigned narrowest) {
-    *cpus = (nc_cpus){.arena = arena, .most_cells = nc_afford(arena, MOST_CELLS)};
+    *cpus = (nc_cpus){.arena = arena, .span = span, .most_cells = nc_afford(arena, MOST_CELLS)};
     while (nc_subtract_saturating(span.last, span.first) >> cpus->widest > BUCKETS_OF_WIDEST)
         cpus->widest++;
     cpus->narrowest = NC_MIN(narrowest, cpus->widest);
@@ -93,12 +93,12 @@ void nc_add_stint(nc_cpus *cpus, const nc_stint *stint) {
     }
     *NC_SLOT(cpus->arena, cpus->ns_by_thread, stint->thread) = 0; /* Makes room for it. */
     cpu->busy_ns += stint->end.time - stint->begin.time;
-    for (int64_t time = stint->begin.time; time < stint->end.time;) {
+    const int64_t last = NC_MIN(stint->end.time - 1, cpus->span.last);
+    for (int64_t time = NC_MAX(stint->begin.time, cpus->span.first); time <= last;) {
         while (NC_UNLIKELY(cpus->cell_counts[cpus->narrowest] > cpus->most_cells) &&
                cpus->narrowest < cpus->widest)
             give_up_narrowest(cpus);
-        const int64_t end =
-            NC_MIN(stint->end.time - 1, nc_end_of_bucket(cpus->narrowest, time)) + 1;
+        const int64_t end = NC_MIN(last, nc_end_of_bucket(cpus->narrowest, time)) + 1;
         open_buckets(cpus, cpu, time);
         add_share(cpus, nc_level_of_cpu(cpus, cpu, cpus->narrowest),
                   (nc_cpu_share){stint->thread, end - time});

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     nc_arena *arena;
+    nc_span span;               /* What lies outside it is left out. */
     unsigned narrowest, widest; /* The levels' widths, as powers of two. */
     NC_TABLE(nc_cpu) all;
     uint32_t most_cells;

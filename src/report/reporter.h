@@ -12,7 +12,8 @@ typedef struct {
     uint32_t track;  /* One of those; NC_NONE for a thread. */
     uint32_t thread; /* An index, if it is one. */
     uint64_t slices;
-    int64_t cpu_ns, outermost_ns;
+    int64_t cpu_ns;
+    int64_t covered_ns; /* By slices that end, even inside one that does not. */
 } nc_report_row;
 
 /* A GPU's counter, or its memory for one process. */

@@ -54,8 +54,8 @@ static void see_slice(void *context, const nc_slice *slice) {
             NC_MAX(nc_subtract_saturating(self->diagnosis.span.last, slice->begin.time), 0));
         return;
     }
-    const nc_slice *parent = nc_parent_of(slice);
-    row->outermost_ns = nc_add_saturating(row->outermost_ns, parent ? 0 : slice->duration);
+    row->covered_ns =
+        nc_add_saturating(row->covered_ns, NC_MAX(slice->duration - slice->nested_ns, 0));
 #pragma GCC unroll NC_MINIMUMS
     for (int64_t i = 0, least = NC_LEAST_MINIMUM; i < NC_MINIMUMS; i++, least *= 10)
         self->shorter[i] += slice->duration < least;

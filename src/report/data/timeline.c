@@ -187,7 +187,7 @@ static void put_cpus(nc_page_data *data) {
 
 /* A thread that was never on a CPU is as busy as its slices are long. */
 static int64_t busy_ns_of(const nc_report_row *row) {
-    return row->cpu_ns > 0 ? row->cpu_ns : row->outermost_ns;
+    return row->cpu_ns > 0 ? row->cpu_ns : row->covered_ns;
 }
 
 /* Threads and other tracks take turns, so that neither crowds out the other. */
@@ -265,7 +265,7 @@ static void put_rows(nc_page_data *data) {
         nc_put_task(data, owner.thread);
         nc_put_whole(data, (int64_t)row->slices);
         nc_put_whole(data, row->cpu_ns);
-        nc_put_whole(data, row->outermost_ns);
+        nc_put_whole(data, row->covered_ns);
         if (track)
             nc_put_name(data, nc_text_of(data->catalog, track->name));
         nc_put_byte(data->out, ']');

@@ -44,7 +44,7 @@ function trackGroup({ id, title, about, noun, few, pick, make }) {
 }
 
 function rowGroup(id, title, about, isThread) {
-  const busyness = (row) => (isThread ? [row.cpu || row.outermost, row.sampleCount, row.sliceCount] : [row.sliceCount]);
+  const busyness = (row) => (isThread ? [row.cpu || row.covered, row.sampleCount, row.sliceCount] : [row.sliceCount]);
   const byBusyness = (a, b) => busyness(b).map((value, index) => value - busyness(a)[index]).find(Boolean) ?? 0;
   const all = rows.filter((row) => row.isThread === isThread && (row.activity || row.samples || row.slices.length)).sort(byBusyness);
   const matches = (row) => matchesSearch(row.title, row.owner) || row.slices.some((slice) => matchesSearch(slice.name));

@@ -13,11 +13,11 @@ function onMachine(machine) {
 const countSeries = (grid, flat) => seriesOf(grid, flat, (count) => ({ count }), (a, b) => ({ count: a.count + b.count }));
 
 // A thread, or the other tracks that have one name and one owner.
-function readRow([machine, pid, process, tid, thread, sliceCount, cpu, outermost, track]) {
+function readRow([machine, pid, process, tid, thread, sliceCount, cpu, covered, track]) {
   const isThread = track === undefined;
   const names = [named(thread, tid, "thread"), named(process, pid, "process")];
   return {
-    isThread, sliceCount, cpu, outermost, sampleCount: 0, slices: [],
+    isThread, sliceCount, cpu, covered, sampleCount: 0, slices: [],
     title: isThread ? names[0] : track || "unnamed track",
     owner: joined([joined(isThread ? names.slice(1) : names), onMachine(machine)], " "),
   };

@@ -151,7 +151,7 @@ function readStrip(row, series, scale, time) {
 }
 
 function busyText(row) {
-  return joined([row.cpu ? `${duration(row.cpu)} on CPU` : row.outermost && row.isThread && `${duration(row.outermost)} in slices`,
+  return joined([row.cpu ? `${duration(row.cpu)} on CPU` : row.covered && row.isThread && `${duration(row.covered)} in slices`,
     row.sliceCount && counted(row.sliceCount, "slice"), row.sampleCount && counted(row.sampleCount, "sample")]);
 }
 
