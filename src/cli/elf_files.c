@@ -147,7 +147,8 @@ static bool read_symbol(const open_file *file, const GElf_Sym *entry, const char
         !library.gelf_getshdr(library.elf_getscn(file->elf, entry->st_shndx), &section) ||
         !(section.sh_flags & SHF_EXECINSTR))
         return false;
-    const uint64_t address = entry->st_value - (file->header.e_machine == EM_ARM ? entry->st_value & 1 : 0);
+    const uint64_t address =
+        entry->st_value - (file->header.e_machine == EM_ARM ? entry->st_value & 1 : 0);
     const uint64_t rest_of_section = section.sh_addr + section.sh_size - address;
     const int underscores = (name[0] == '_') + (name[0] == '_' && name[1] == '_');
     *read =

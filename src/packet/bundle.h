@@ -9,7 +9,7 @@ typedef struct {
     bool has_cpu, has_times, has_descriptors, names_clock;
     bool is_malformed; /* Its own fields do not parse to its end. */
     bool has_lost_events;
-    bool has_pair;     /* Readings of its clock and of BOOTTIME at one instant. */
+    bool has_pair; /* Readings of its clock and of BOOTTIME at one instant. */
     int64_t pair_ftrace, pair_boot;
     int64_t data_start; /* The end of the previous bundle, or 0. */
 } nc_bundle;
