@@ -20,7 +20,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define NORMCLOCK_VERSION "0.1.0"
+#define NORMCLOCK_VERSION "0.2.0"
 
 #define NORMCLOCK_UNBOUNDED UINT64_MAX
 #define NORMCLOCK_MAX_PIECES 256
@@ -266,6 +266,38 @@ typedef struct normclock_options {
     normclock_command command;
 } normclock_options;
 
+/* The cause of a notice. A code keeps its number, and later releases add more. */
+typedef enum normclock_code {
+    NORMCLOCK_ERROR,                 /* Not a notice but the error, whose kind is the status. */
+    NORMCLOCK_LOST_PACKETS,          /* Their sequence had lost its state, as in a ring buffer. */
+    NORMCLOCK_NO_PATH,               /* Unplaced: no snapshots link their clock to the output's. */
+    NORMCLOCK_OUT_OF_RANGE,          /* Unplaced: before zero, or past 63 bits. */
+    NORMCLOCK_DELTA_WITHOUT_BASE,    /* Unplaced: a delta came before its snapshot. */
+    NORMCLOCK_NO_SEQUENCE_ID,        /* Unplaced: a sequence's clock, with no sequence. */
+    NORMCLOCK_UNPLACED_FTRACE,       /* A bundle whose times cannot be converted. */
+    NORMCLOCK_MALFORMED_PAYLOAD,     /* Kept, but its events may be missing or wrong. */
+    NORMCLOCK_INVALID_SNAPSHOT,      /* Ignored. */
+    NORMCLOCK_OUTPUT_STEPS_BACK,     /* The output clock was set back. */
+    NORMCLOCK_LATE_TRACE_CLOCK,      /* Named after times were written on another. */
+    NORMCLOCK_UNMOVED_PROTOVM,       /* The packets that it makes keep their times. */
+    NORMCLOCK_UNMOVED_FIELD,         /* A time inside a payload could not be moved. */
+    NORMCLOCK_REMOVED_PROCESS_START, /* It would fall before zero. */
+    NORMCLOCK_CUT_SHORT,             /* The trace ends inside a packet. */
+    NORMCLOCK_SKIPPED_DAMAGE,        /* By salvage. */
+    NORMCLOCK_UNVERIFIED_MEMBER,     /* Salvage kept compressed data without its checksum. */
+    NORMCLOCK_INEXACT_CUT,           /* A kind of payload that cannot be cut exactly. */
+    NORMCLOCK_REUSED_TRACK,          /* By another process, as in traces that were joined. */
+    NORMCLOCK_FAILED_GATE,           /* A finding that `fail_on` refuses. */
+    NORMCLOCK_LEFT_OUT_OF_JSON,      /* Events that have no form in a Perfetto trace. */
+    NORMCLOCK_LOST_RECORDS,          /* This and the rest are about perf.data. */
+    NORMCLOCK_UNDECODED,             /* Such as stacks that need DWARF unwinding. */
+    NORMCLOCK_TIMELESS_SAMPLES,      /* Recorded with no time. */
+    NORMCLOCK_STAND_IN_CPUS,         /* Switches name no CPU, so CPUs are made up. */
+    NORMCLOCK_ETM_GAP,               /* Truncated or missing data. */
+    NORMCLOCK_NO_BUILD_IDS,          /* Mapped files that `binaries` could not be asked for. */
+    NORMCLOCK_UNFINISHED_PROFILE     /* The recording is cut short. */
+} normclock_code;
+
 /* Something that the user should hear of, once per cause. */
 typedef struct normclock_notice {
     bool serious;    /* The output is valid but incomplete: the command exits with 2. */
@@ -273,7 +305,7 @@ typedef struct normclock_notice {
     uint64_t count;
     const char *text; /* Plain ASCII: the cause and what to try. */
     bool has_offset; /* False if no one place is at fault, as with an option; `offset` is then 0. */
-    unsigned cause;  /* A number below 64 that notices of the same kind share; 0 for an error. */
+    normclock_code code;
 } normclock_notice;
 
 typedef struct normclock_summary {

@@ -60,8 +60,8 @@ class Data(Test):
         data = self.report(trace)
         every = list(stints(self.rows(trace), int(data["origin"])))
         tids = [row[3] for row in data["rows"]["rows"]]
-        self.assertEqual(len(data["cpuLevels"]["rows"]), data["cpuLevels"]["count"])
-        for width, phase, *lanes in data["cpuLevels"]["rows"]:
+        self.assertEqual(len(data["cpuTiers"]["rows"]), data["cpuTiers"]["count"])
+        for width, phase, *lanes in data["cpuTiers"]["rows"]:
             ran = defaultdict(Counter)
             for cpu, tid, start, end in every:
                 for bucket, ns in overlaps(start, end, width, phase):
@@ -91,7 +91,7 @@ class Data(Test):
     def test_each_cpu_names_the_thread_that_ran_most_at_every_width(self):
         for size in (20000, 900000):
             data = self.assert_scheduling(generated("ftrace", size))
-            self.assertGreater(len(data["cpuLevels"]["rows"]), 2)
+            self.assertGreater(len(data["cpuTiers"]["rows"]), 2)
 
     def test_crowded_buckets_and_long_stints(self):
         times = [10**9 + 3 * n for n in range(4000)] + [2 * 10**9, 50 * 10**9]
@@ -144,7 +144,7 @@ class Data(Test):
         self.assertEqual(data["rows"]["rows"], [[0, 7, "", 8, "", 4, 0, 35]])
 
     def test_times_that_jump_about_keep_their_counts(self):
-        text = "".join(f"8:{(n * 7919 % 5000 + 1) * 2048} 10:2 900{{}}\n" for n in range(30000))
+        text = "".join(f"8:{(n * 7919 % 5000 + 1) * 2048} 10:2 900{{}}\n" for n in range(50000))
         data = self.report(text)
         total = sum(size for size, _ in cells(data["sizes"]["rows"][0][1], 2).values())
         self.assertEqual(total, data["sources"]["bytes"])

@@ -119,8 +119,26 @@ static void errors_are_sticky_and_have_offsets(void **state) {
     normclock *job = open_job(small_options());
     assert_int_equal(normclock_push(job, "\x0a\x02\x50\x01\x07", 5), NORMCLOCK_DAMAGED);
     assert_int_equal(normclock_error(job)->offset, 4);
+    assert_int_equal(normclock_error(job)->code, NORMCLOCK_ERROR);
     assert_int_equal(normclock_push(job, "\x0a\x00", 2), NORMCLOCK_DAMAGED);
     assert_int_equal(normclock_finish(job), NORMCLOCK_DAMAGED);
+    normclock_close(job);
+}
+
+/* The numbers are part of the shared library's interface. */
+static void notices_have_codes(void **state) {
+    (void)state;
+    static const char trace[] =
+        "\x0a\x07\x40\x01\xd0\x03\x05\x50\x01" /* A time on an unknown clock. */
+        "\x0a\x05\x50";                        /* The start of a packet. */
+    normclock *job = open_job(small_options());
+    assert_int_equal(push_all(job, (view){(const uint8_t *)trace, sizeof trace - 1}),
+                     NORMCLOCK_DONE);
+    uint64_t codes = 0;
+    for (size_t i = 0; normclock_notice_at(job, i); i++)
+        codes |= UINT64_C(1) << normclock_notice_at(job, i)->code;
+    assert_int_equal(codes, 1 << NORMCLOCK_NO_PATH | 1 << NORMCLOCK_CUT_SHORT);
+    assert_int_equal(codes, 1 << 2 | 1 << 14);
     normclock_close(job);
 }
 
@@ -355,6 +373,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_allocated_after_set_up),
         cmocka_unit_test(errors_are_sticky_and_have_offsets),
+        cmocka_unit_test(notices_have_codes),
         cmocka_unit_test(a_failed_write_ends_the_job),
         cmocka_unit_test(misuse_is_refused),
         cmocka_unit_test(options_may_be_of_an_older_or_a_newer_header),

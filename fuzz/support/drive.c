@@ -74,6 +74,7 @@ result run_changing(normclock_options options, view input, view later, uint64_t 
     if (normclock_error(job))
         record(&done, normclock_error(job));
     for (size_t i = 0; normclock_notice_at(job, i); i++) {
+        REQUIRE(normclock_notice_at(job, i)->code != NORMCLOCK_ERROR);
         record(&done, normclock_notice_at(job, i));
         done.is_incomplete |= normclock_notice_at(job, i)->serious;
     }

@@ -7,49 +7,53 @@
 /* A notice reads "COUNT NOUN[s] WHAT: DETAIL; ADVICE". */
 static const struct {
     const char *noun, *what, *advice;
-} wording[NC_CAUSES] = {
-    [NC_LOST_PACKETS] = {"packet", "lost",
-                         "this is routine in ring buffers, and --check says how to lose fewer"},
-    [NC_NO_PATH] = {"packet", "unplaced", "--check names the missing link"},
-    [NC_OUT_OF_RANGE] = {"packet", "unplaced", "--check says more"},
-    [NC_DELTA_WITHOUT_BASE] = {"packet", "unplaced",
-                               "the producer must write its snapshot before its first delta"},
-    [NC_NO_SEQUENCE_ID] = {"packet", "unplaced",
-                           "the producer must set trusted_packet_sequence_id"},
-    [NC_UNPLACED_FTRACE] = {"ftrace bundle", "unplaced", "--check says more"},
-    [NC_MALFORMED_PAYLOAD] = {"payload", "damaged",
-                              "its bytes are kept, but events in it may be missing or wrong"},
-    [NC_INVALID_SNAPSHOT] = {"snapshot", "ignored", "--check says more"},
-    [NC_OUTPUT_STEPS_BACK] = {"step", "back in the output clock",
-                              "times follow it, so choose another --clock to keep them in order"},
-    [NC_LATE_TRACE_CLOCK] = {"late change", "of trace clock",
-                             "earlier times are on the old one, so name one with --clock"},
-    [NC_UNMOVED_PROTOVM] = {"ProtoVM packet", "not moved",
-                            "the packets that it makes stay where they were"},
-    [NC_UNMOVED_FIELD] = {"time", "inside payloads not moved", "--check says more"},
-    [NC_REMOVED_PROCESS_START] = {"process start", "removed", "the processes themselves stay"},
-    [NC_CUT_SHORT] = {"byte", "left over",
-                      "every whole packet before them is kept, and --salvage searches them too"},
-    [NC_SKIPPED_DAMAGE] = {"byte", "skipped",
-                           "deltas that may have depended on them are marked as lost"},
-    [NC_UNVERIFIED_MEMBER] = {"compressed member", "kept unverified",
-                              "the times kept from such a member may be wrong"},
-    [NC_INEXACT_CUT] = {"packet", "of a kind that cannot be cut exactly",
-                        "the window may not show all of it that the whole trace does"},
-    [NC_FAILED_GATE] = {"finding", "that --fail-on refuses", "--check has the remedies"},
-    [NC_REUSED_TRACK] = {"descriptor", "of a track that another process has",
-                         "if traces were joined, give them as separate files instead"},
-    [NC_LEFT_OUT_OF_JSON] = {"event", "of the JSON left out", "all the others are kept"},
-    [NC_LOST_RECORDS] = {"record", "lost while recording",
-                         "larger buffers (-m) or a lower rate (-F) lose fewer"},
-    [NC_UNDECODED] = {"record", "not fully decoded", "the trace has all else that they hold"},
-    [NC_TIMELESS_SAMPLES] = {"sample", "with no time", "record with -T"},
-    [NC_STAND_IN_CPUS] = {"switch record", "with no CPU", "record with --sample-cpu"},
-    [NC_ETM_GAP] = {"range", "of ETM data truncated or missing",
-                    "record with a larger AUX buffer, or with an address filter"},
-    [NC_NO_BUILD_IDS] = {"mapped file", "not looked for in --binaries",
-                         "record with --buildid-mmap"},
-    [NC_UNFINISHED_PROFILE] = {"recording", "cut short", "every whole record is kept"},
+} wording[NC_CODES] = {
+    [NORMCLOCK_LOST_PACKETS] =
+        {"packet", "lost", "this is routine in ring buffers, and --check says how to lose fewer"},
+    [NORMCLOCK_NO_PATH] = {"packet", "unplaced", "--check names the missing link"},
+    [NORMCLOCK_OUT_OF_RANGE] = {"packet", "unplaced", "--check says more"},
+    [NORMCLOCK_DELTA_WITHOUT_BASE] =
+        {"packet", "unplaced", "the producer must write its snapshot before its first delta"},
+    [NORMCLOCK_NO_SEQUENCE_ID] = {"packet", "unplaced",
+                                  "the producer must set trusted_packet_sequence_id"},
+    [NORMCLOCK_UNPLACED_FTRACE] = {"ftrace bundle", "unplaced", "--check says more"},
+    [NORMCLOCK_MALFORMED_PAYLOAD] =
+        {"payload", "damaged", "its bytes are kept, but events in it may be missing or wrong"},
+    [NORMCLOCK_INVALID_SNAPSHOT] = {"snapshot", "ignored", "--check says more"},
+    [NORMCLOCK_OUTPUT_STEPS_BACK] =
+        {"step", "back in the output clock",
+         "times follow it, so choose another --clock to keep them in order"},
+    [NORMCLOCK_LATE_TRACE_CLOCK] = {"late change", "of trace clock",
+                                    "earlier times are on the old one, so name one with --clock"},
+    [NORMCLOCK_UNMOVED_PROTOVM] = {"ProtoVM packet", "not moved",
+                                   "the packets that it makes stay where they were"},
+    [NORMCLOCK_UNMOVED_FIELD] = {"time", "inside payloads not moved", "--check says more"},
+    [NORMCLOCK_REMOVED_PROCESS_START] = {"process start", "removed",
+                                         "the processes themselves stay"},
+    [NORMCLOCK_CUT_SHORT] =
+        {"byte", "left over",
+         "every whole packet before them is kept, and --salvage searches them too"},
+    [NORMCLOCK_SKIPPED_DAMAGE] = {"byte", "skipped",
+                                  "deltas that may have depended on them are marked as lost"},
+    [NORMCLOCK_UNVERIFIED_MEMBER] = {"compressed member", "kept unverified",
+                                     "the times kept from such a member may be wrong"},
+    [NORMCLOCK_INEXACT_CUT] = {"packet", "of a kind that cannot be cut exactly",
+                               "the window may not show all of it that the whole trace does"},
+    [NORMCLOCK_FAILED_GATE] = {"finding", "that --fail-on refuses", "--check has the remedies"},
+    [NORMCLOCK_REUSED_TRACK] = {"descriptor", "of a track that another process has",
+                                "if traces were joined, give them as separate files instead"},
+    [NORMCLOCK_LEFT_OUT_OF_JSON] = {"event", "of the JSON left out", "all the others are kept"},
+    [NORMCLOCK_LOST_RECORDS] = {"record", "lost while recording",
+                                "larger buffers (-m) or a lower rate (-F) lose fewer"},
+    [NORMCLOCK_UNDECODED] = {"record", "not fully decoded",
+                             "the trace has all else that they hold"},
+    [NORMCLOCK_TIMELESS_SAMPLES] = {"sample", "with no time", "record with -T"},
+    [NORMCLOCK_STAND_IN_CPUS] = {"switch record", "with no CPU", "record with --sample-cpu"},
+    [NORMCLOCK_ETM_GAP] = {"range", "of ETM data truncated or missing",
+                           "record with a larger AUX buffer, or with an address filter"},
+    [NORMCLOCK_NO_BUILD_IDS] = {"mapped file", "not looked for in --binaries",
+                                "record with --buildid-mmap"},
+    [NORMCLOCK_UNFINISHED_PROFILE] = {"recording", "cut short", "every whole record is kept"},
 };
 
 __attribute__((format(printf, 4, 0))) static void record_error(nc_faults *faults,
@@ -100,16 +104,18 @@ void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what) {
 }
 
 /* The output is as complete as it can be. */
-static bool is_routine(nc_cause cause) {
-    return cause == NC_LOST_PACKETS || cause == NC_REMOVED_PROCESS_START ||
-           cause == NC_LOST_RECORDS || cause == NC_STAND_IN_CPUS || cause == NC_NO_BUILD_IDS;
+static bool is_routine(normclock_code cause) {
+    return cause == NORMCLOCK_LOST_PACKETS || cause == NORMCLOCK_REMOVED_PROCESS_START ||
+           cause == NORMCLOCK_LOST_RECORDS || cause == NORMCLOCK_STAND_IN_CPUS ||
+           cause == NORMCLOCK_NO_BUILD_IDS;
 }
 
-void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) {
+void nc_note(nc_faults *faults, normclock_code cause, const char *format, ...) {
     nc_record *record = &faults->causes[cause];
     record->notice.serious |= !faults->is_advisory && !is_routine(cause);
     if (record->notice.count++ > 0)
         return;
+    record->notice.code = cause;
     record->notice.offset = faults->offset;
     record->notice.has_offset = true;
     record->notice.text = record->text;
@@ -125,7 +131,7 @@ void nc_word_notices(nc_faults *faults) {
     for (size_t i = 0; i < faults->seen; i++) {
         uint8_t cause = faults->order[i];
         nc_record *record = &faults->causes[cause];
-        bool in_bytes = cause == NC_CUT_SHORT || cause == NC_SKIPPED_DAMAGE;
+        bool in_bytes = cause == NORMCLOCK_CUT_SHORT || cause == NORMCLOCK_SKIPPED_DAMAGE;
         uint64_t count = in_bytes ? record->amount : record->notice.count;
         char detail[sizeof record->detail];
         memcpy(detail, record->detail, sizeof detail);

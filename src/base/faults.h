@@ -9,38 +9,8 @@
 #include "base/basics.h"
 #include "normclock.h"
 
-typedef enum {
-    NC_LOST_PACKETS,
-    NC_NO_PATH,
-    NC_OUT_OF_RANGE,
-    NC_DELTA_WITHOUT_BASE,
-    NC_NO_SEQUENCE_ID,
-    NC_UNPLACED_FTRACE,
-    NC_MALFORMED_PAYLOAD,
-    NC_INVALID_SNAPSHOT,
-    NC_OUTPUT_STEPS_BACK,
-    NC_LATE_TRACE_CLOCK,
-    NC_UNMOVED_PROTOVM,
-    NC_UNMOVED_FIELD,
-    NC_REMOVED_PROCESS_START,
-    NC_CUT_SHORT,
-    NC_SKIPPED_DAMAGE,
-    NC_UNVERIFIED_MEMBER,
-    NC_INEXACT_CUT,
-    NC_REUSED_TRACK,
-    NC_FAILED_GATE,
-    NC_LEFT_OUT_OF_JSON,
-    NC_LOST_RECORDS,
-    NC_UNDECODED,
-    NC_TIMELESS_SAMPLES,
-    NC_STAND_IN_CPUS,
-    NC_ETM_GAP,
-    NC_NO_BUILD_IDS,
-    NC_UNFINISHED_PROFILE,
-    NC_CAUSES
-} nc_cause;
-
-enum { NC_MESSAGE_SIZE = 400 };
+enum { NC_CODES = NORMCLOCK_UNFINISHED_PROFILE + 1, NC_MESSAGE_SIZE = 400 };
+_Static_assert(NC_CODES <= 64, "The command keeps a bit for each code.");
 
 typedef struct {
     normclock_notice notice;
@@ -55,8 +25,8 @@ typedef struct {
     bool is_advisory; /* What is found meanwhile is reported, but has no say in how the job ends. */
     normclock_status status;
     nc_record error;
-    nc_record causes[NC_CAUSES];
-    uint8_t order[NC_CAUSES];
+    nc_record causes[NC_CODES];
+    uint8_t order[NC_CODES];
     size_t seen;
 } nc_faults;
 
@@ -77,7 +47,7 @@ void nc_set_damaged(nc_faults *faults, const char *complaint);
 _Noreturn void nc_fail_limit(nc_faults *faults, uint64_t limit, const char *what);
 
 /* Counts one occurrence. The detail of the first is kept for the message. */
-void nc_note(nc_faults *faults, nc_cause cause, const char *format, ...) NC_PRINTF(3);
+void nc_note(nc_faults *faults, normclock_code cause, const char *format, ...) NC_PRINTF(3);
 
 /* Brings each notice's text up to date with its count. */
 void nc_word_notices(nc_faults *faults);

@@ -82,9 +82,3 @@ void nc_map_free(nc_arena *arena, nc_map *map) {
     nc_block_give(arena, map->slots, bytes_of(map));
     *map = (nc_map){0};
 }
-
-uint32_t *nc_index_slot(nc_arena *arena, nc_indexes *indexes, uint32_t at) {
-    while (indexes->count <= at)
-        *NC_PUSH(arena, *indexes) = NC_NONE;
-    return &indexes->at[at];
-}

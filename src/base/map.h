@@ -107,4 +107,8 @@ uint32_t nc_set_index(nc_arena *arena, nc_map *keys, nc_indexes *unused, uint32_
      nc_map_remove(&(set).keys, id, scope))
 
 /* As NC_SLOT(), but new items are NC_NONE. */
-uint32_t *nc_index_slot(nc_arena *arena, nc_indexes *indexes, uint32_t at);
+static inline uint32_t *nc_index_slot(nc_arena *arena, nc_indexes *indexes, uint32_t at) {
+    while (NC_UNLIKELY(indexes->count <= at))
+        *NC_PUSH(arena, *indexes) = NC_NONE;
+    return &indexes->at[at];
+}

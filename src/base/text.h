@@ -12,13 +12,13 @@ NC_INLINE void nc_put_string(nc_buffer *out, const char *text) {
 
 enum { NC_INTEGER_ROOM = 32 };
 
-/* Eight digits at once, the first in the lowest byte, by dividing all the lanes of one word. */
+/* Eight digits at once, the first in the lowest byte, by dividing all the parts of one word. */
 NC_INLINE uint64_t nc_eight_digits(uint32_t value) {
-    uint64_t lanes = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t high = lanes * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
-    lanes = high | (lanes - 100 * high) << 16;
-    high = lanes * 103 >> 10 & UINT64_C(0x000f000f000f000f);
-    return high | (lanes - 10 * high) << 8;
+    uint64_t parts = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t high = parts * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    parts = high | (parts - 100 * high) << 16;
+    high = parts * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return high | (parts - 10 * high) << 8;
 }
 
 /* Writes a number below 10^8 as eight digits, or with `trims` without its leading zeros. */

@@ -38,11 +38,11 @@ typedef struct {
     bool is_suspend;
 } nc_jump;
 
-/* The packets whose events are in some stretch of time. */
+/* The packets whose events are in some period of time. */
 typedef struct {
     nc_span span; /* First, to sort by. */
     uint64_t packets;
-} nc_stretch_facts;
+} nc_period_facts;
 
 /* Some slices that never end, and the earliest. */
 typedef struct {
@@ -90,7 +90,7 @@ typedef struct {
     nc_running_total running_totals[NC_MOST_LOSS_RULES];
     uint32_t harmless_payload; /* The latest that was found to tell of no losses. */
     nc_rounds rounds;
-    NC_TABLE(nc_stretch_facts) stretches;
+    NC_TABLE(nc_period_facts) periods;
 
     uint64_t unended;
     nc_unended piled;   /* Inside two more of the same name. */
@@ -146,8 +146,8 @@ NC_INLINE void nc_count_flaws(nc_diagnosis *diagnosis, nc_counted_flaw flaw, uin
 }
 
 void nc_look_for_losses(nc_diagnosis *diagnosis, const nc_payload *payload);
-bool nc_is_in_one_stretch(nc_span span);
-void nc_add_to_stretch(nc_diagnosis *diagnosis, nc_span span, uint64_t packets);
+bool nc_is_in_one_period(nc_span span);
+void nc_add_to_period(nc_diagnosis *diagnosis, nc_span span, uint64_t packets);
 
 /* The steps of nc_diagnosis_finish(). */
 void nc_count_unfinished_dumps(nc_diagnosis *diagnosis);

@@ -32,7 +32,7 @@ static bool has_payload(const nc_diagnosis *diagnosis, uint32_t field) {
 /* A file that is cut between two packets shows it in no other way. */
 static void find_missing_ending(nc_diagnosis *diagnosis) {
     const nc_faults *faults = diagnosis->stage->faults;
-    if (faults->causes[NC_CUT_SHORT].notice.count > 0 || !diagnosis->has_started ||
+    if (faults->causes[NORMCLOCK_CUT_SHORT].notice.count > 0 || !diagnosis->has_started ||
         diagnosis->configs.count == 0 || has_payload(diagnosis, TracePacket_trace_stats_tag))
         return;
     nc_finding *finding =
@@ -69,7 +69,8 @@ void nc_find_joins(nc_diagnosis *diagnosis) {
     const nc_tally restarts = diagnosis->restarts;
     const nc_span span = diagnosis->span;
     const int64_t step = restarts.count > 0 ? longest_step_back(diagnosis) : 0;
-    const bool has_reuse = diagnosis->stage->faults->causes[NC_REUSED_TRACK].notice.count > 0;
+    const bool has_reuse =
+        diagnosis->stage->faults->causes[NORMCLOCK_REUSED_TRACK].notice.count > 0;
     const char *apart = "Give normclock the parts as separate files, so that it keeps their ids "
                         "and their clocks apart.";
     const bool goes_far_back =

@@ -117,11 +117,15 @@ static void find_lost_starts(nc_diagnosis *diagnosis, nc_tally lost) {
              NC_MAX(period_ms, 100));
 }
 
+static uint64_t magnitude(int64_t value) {
+    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+}
+
 static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
     const nc_jump *largest = NULL;
     NC_EACH (jump, diagnosis->jumps)
         if (jump->is_suspend == are_suspends &&
-            (!largest || (jump->size ^ jump->size >> 63) > (largest->size ^ largest->size >> 63)))
+            (!largest || magnitude(jump->size) > magnitude(largest->size)))
             largest = jump;
     /* On the clock that stood still or stepped, its own events are where they belong. */
     if (!largest ||
@@ -159,12 +163,12 @@ static void find_jumps(nc_diagnosis *diagnosis, bool are_suspends) {
                               "producers use boottime, or let NTP slew while recording.");
 }
 
-static nc_tally tally_of(const nc_faults *faults, nc_cause cause) {
+static nc_tally tally_of(const nc_faults *faults, normclock_code cause) {
     return (nc_tally){faults->causes[cause].notice.count, faults->causes[cause].notice.offset};
 }
 
 static void find_bad_snapshots(nc_diagnosis *diagnosis) {
-    nc_tally no_sequence = tally_of(diagnosis->stage->faults, NC_NO_SEQUENCE_ID);
+    nc_tally no_sequence = tally_of(diagnosis->stage->faults, NORMCLOCK_NO_SEQUENCE_ID);
     if (diagnosis->no_sequence.count > 0 &&
         (no_sequence.count == 0 || diagnosis->no_sequence.offset < no_sequence.offset))
         no_sequence.offset = diagnosis->no_sequence.offset;
@@ -185,63 +189,64 @@ static void find_bad_snapshots(nc_diagnosis *diagnosis) {
 
 /* The causes whose notices say enough. */
 static const struct {
-    nc_cause cause;
+    normclock_code cause;
     nc_severity severity;
     const char *kind, *statistic, *remedy;
 } plain_causes[] = {
-    {NC_OUT_OF_RANGE, NC_ERROR, "before_zero", "trace_sorter_negative_timestamp_dropped",
+    {NORMCLOCK_OUT_OF_RANGE, NC_ERROR, "before_zero", "trace_sorter_negative_timestamp_dropped",
      "The producer probably stamps packets with 0 or with another clock's time: it must leave the "
      "timestamp out or name the right clock. --unplaced=drop leaves them out."},
-    {NC_DELTA_WITHOUT_BASE, NC_ERROR, "delta_before_snapshot", NULL,
+    {NORMCLOCK_DELTA_WITHOUT_BASE, NC_ERROR, "delta_before_snapshot", NULL,
      "The producer must write the snapshot of its delta clock first, and set "
      "SEQ_NEEDS_INCREMENTAL_STATE on the deltas."},
-    {NC_UNPLACED_FTRACE, NC_ERROR, "unplaced_ftrace", "clock_sync_failure_no_path",
+    {NORMCLOCK_UNPLACED_FTRACE, NC_ERROR, "unplaced_ftrace", "clock_sync_failure_no_path",
      "A snapshot that links ftrace's clock must come before the first bundle. Record with the "
      "kernel's boot clock if it has one."},
-    {NC_MALFORMED_PAYLOAD, NC_ERROR, "damaged_payload", NULL,
+    {NORMCLOCK_MALFORMED_PAYLOAD, NC_ERROR, "damaged_payload", NULL,
      "Copy the trace again, as binary. If the copy is true, the producer wrote it so."},
-    {NC_OUTPUT_STEPS_BACK, NC_WARNING, "output_steps_back", "invalid_clock_snapshots",
+    {NORMCLOCK_OUTPUT_STEPS_BACK, NC_WARNING, "output_steps_back", "invalid_clock_snapshots",
      "Choose a steady clock, such as boottime, as the --clock of the original trace."},
-    {NC_LATE_TRACE_CLOCK, NC_WARNING, "late_trace_clock", NULL,
+    {NORMCLOCK_LATE_TRACE_CLOCK, NC_WARNING, "late_trace_clock", NULL,
      "The producer must write the snapshot that names the trace clock first."},
-    {NC_UNMOVED_PROTOVM, NC_WARNING, "unmoved_times", NULL,
+    {NORMCLOCK_UNMOVED_PROTOVM, NC_WARNING, "unmoved_times", NULL,
      "Leave out --clock and --shift, or record without a ProtoVM."},
-    {NC_UNMOVED_FIELD, NC_WARNING, "unmoved_times", NULL,
+    {NORMCLOCK_UNMOVED_FIELD, NC_WARNING, "unmoved_times", NULL,
      "Choose a --clock that the trace clock has a path to, and that began earlier."},
-    {NC_REUSED_TRACK, NC_ERROR, "reused_track", "track_descriptor_conflicting_reservation",
+    {NORMCLOCK_REUSED_TRACK, NC_ERROR, "reused_track", "track_descriptor_conflicting_reservation",
      "If traces were joined, give them to normclock as separate files. Otherwise the producer must "
      "make its track uuids unique among processes."},
-    {NC_LEFT_OUT_OF_JSON, NC_WARNING, "left_out", NULL,
+    {NORMCLOCK_LEFT_OUT_OF_JSON, NC_WARNING, "left_out", NULL,
      "Keep the original, if those events matter. Perfetto's own format holds the kernel's too."},
-    {NC_CUT_SHORT, NC_ERROR, "cut_off", NULL,
+    {NORMCLOCK_CUT_SHORT, NC_ERROR, "cut_off", NULL,
      "The recording or the copy probably stopped early: copy it again. normclock keeps every whole "
      "packet, and --salvage searches the rest too."},
-    {NC_SKIPPED_DAMAGE, NC_WARNING, "damage", NULL,
+    {NORMCLOCK_SKIPPED_DAMAGE, NC_WARNING, "damage", NULL,
      "Copy the trace again, as binary, or write what is left with --salvage."},
-    {NC_UNVERIFIED_MEMBER, NC_WARNING, "unverified", NULL,
+    {NORMCLOCK_UNVERIFIED_MEMBER, NC_WARNING, "unverified", NULL,
      "Copy the trace again, as binary. Until then, check any time that matters against another "
      "source."},
-    {NC_UNDECODED, NC_WARNING, "undecoded", NULL,
+    {NORMCLOCK_UNDECODED, NC_WARNING, "undecoded", NULL,
      "perf script decodes these. For whole stacks in the trace, record with --call-graph fp."},
-    {NC_TIMELESS_SAMPLES, NC_ERROR, "timeless_samples", NULL, "Record with -T."},
-    {NC_STAND_IN_CPUS, NC_WARNING, "switches_without_cpu", NULL, "Record with --sample-cpu."},
-    {NC_ETM_GAP, NC_WARNING, "etm_data_lost", NULL,
+    {NORMCLOCK_TIMELESS_SAMPLES, NC_ERROR, "timeless_samples", NULL, "Record with -T."},
+    {NORMCLOCK_STAND_IN_CPUS, NC_WARNING, "switches_without_cpu", NULL,
+     "Record with --sample-cpu."},
+    {NORMCLOCK_ETM_GAP, NC_WARNING, "etm_data_lost", NULL,
      "Record with a larger AUX buffer, or trace less code with an address filter."},
-    {NC_UNFINISHED_PROFILE, NC_WARNING, "cut_off", NULL,
+    {NORMCLOCK_UNFINISHED_PROFILE, NC_WARNING, "cut_off", NULL,
      "Copy the file again, or let the recorder finish: stop it with SIGINT, not SIGKILL."},
 };
 
 /* Empty if no filtering is sure to remove the cause. */
-static const char *options_against(nc_cause cause) {
+static const char *options_against(normclock_code cause) {
     switch (cause) {
-    case NC_OUT_OF_RANGE: return "--unplaced=drop";
-    case NC_CUT_SHORT:
-    case NC_SKIPPED_DAMAGE: return "--salvage";
+    case NORMCLOCK_OUT_OF_RANGE: return "--unplaced=drop";
+    case NORMCLOCK_CUT_SHORT:
+    case NORMCLOCK_SKIPPED_DAMAGE: return "--salvage";
     default: return "";
     }
 }
 
-static void add_notice(nc_diagnosis *diagnosis, nc_cause cause, nc_severity severity,
+static void add_notice(nc_diagnosis *diagnosis, normclock_code cause, nc_severity severity,
                        const char *kind, const char *statistic, const char *remedy) {
     const nc_faults *faults = diagnosis->stage->faults;
     if (faults->causes[cause].notice.count == 0)
@@ -267,14 +272,14 @@ void nc_find_faults(nc_diagnosis *diagnosis) {
     find_bad_snapshots(diagnosis);
     for (uint32_t i = 0; i < NC_MIN(diagnosis->pathless.count, MOST_PATHLESS); i++)
         find_missing_link(diagnosis, &diagnosis->pathless.at[i]);
-    if (faults->causes[NC_INVALID_SNAPSHOT].notice.count >
+    if (faults->causes[NORMCLOCK_INVALID_SNAPSHOT].notice.count >
         diagnosis->no_sequence.count + diagnosis->scaled_trace_clock.count)
-        add_notice(diagnosis, NC_INVALID_SNAPSHOT, NC_ERROR, "invalid_snapshot",
+        add_notice(diagnosis, NORMCLOCK_INVALID_SNAPSHOT, NC_ERROR, "invalid_snapshot",
                    "invalid_clock_snapshots",
                    "The producer must list each clock once, keep its unit and kind, and make only "
                    "clocks 64 to 127 incremental.");
-    if (faults->causes[NC_LOST_PACKETS].notice.count > 0)
-        find_lost_starts(diagnosis, tally_of(faults, NC_LOST_PACKETS));
+    if (faults->causes[NORMCLOCK_LOST_PACKETS].notice.count > 0)
+        find_lost_starts(diagnosis, tally_of(faults, NORMCLOCK_LOST_PACKETS));
     for (size_t i = 0; i < NC_COUNT(plain_causes); i++)
         add_notice(diagnosis, plain_causes[i].cause, plain_causes[i].severity, plain_causes[i].kind,
                    plain_causes[i].statistic, plain_causes[i].remedy);

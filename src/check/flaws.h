@@ -67,7 +67,8 @@ typedef enum {
 /* The latest of a count that the recorder gives as a running total. */
 typedef struct {
     uint64_t total;
-    uint32_t sequence_plus_one;
+    uint32_t sequence;
+    bool is_set;
 } nc_running_total;
 
 /* A dump that comes in numbered packets. */

@@ -48,9 +48,9 @@ static bool may_be_event(uint32_t field) {
     return field && field != TracePacket_track_descriptor_tag;
 }
 
-/* For packets whose events lie within one stretch, and all or none before the sort's horizon. */
+/* For packets whose events lie within one period, and all or none before the sort's horizon. */
 static void count_events(nc_diagnosis *diagnosis, nc_span span, uint64_t packets) {
-    nc_add_to_stretch(diagnosis, span, packets);
+    nc_add_to_period(diagnosis, span, packets);
     nc_count_flaws(diagnosis, NC_LATE_PACKETS,
                    span.first < diagnosis->rounds.horizon ? packets : 0);
 }
@@ -60,7 +60,7 @@ static void place_run(nc_diagnosis *diagnosis, const nc_run *run, nc_span events
     for (size_t at = (size_t)(0 - run->first_ordinal) % NC_PACKETS_PER_SAMPLE; at < run->count;
          at += NC_PACKETS_PER_SAMPLE)
         nc_sample_time(&diagnosis->rounds, run->packets[at].time);
-    if (nc_is_in_one_stretch(events) && events.first >= diagnosis->rounds.horizon) {
+    if (nc_is_in_one_period(events) && events.first >= diagnosis->rounds.horizon) {
         count_events(diagnosis, events, packets);
         return;
     }
@@ -81,7 +81,7 @@ static void inspect_plain(nc_diagnosis *diagnosis, const nc_plain *plain, const 
     for (; plain < end; plain++)
         nc_look_for_losses(diagnosis,
                            &(nc_payload){field, plain->sequence,
-                                         nc_stretch_of(plain->shape->payload, plain->frame)});
+                                         nc_region_of(plain->shape->payload, plain->frame)});
 }
 
 void nc_diagnose_run(nc_diagnosis *diagnosis, const nc_run *run) {
@@ -201,10 +201,10 @@ static void place_entry(nc_diagnosis *diagnosis, const nc_entry *entry, nc_span 
     if (!may_be_event(packet->payload_field))
         return;
     /* Either end of a bundle may be a stray. */
-    const bool is_whole = nc_is_in_one_stretch(items);
+    const bool is_whole = nc_is_in_one_period(items);
     count_events(diagnosis, (nc_span){items.first, is_whole ? items.last : items.first}, 1);
     if (!is_whole)
-        nc_add_to_stretch(diagnosis, (nc_span){items.last, items.last}, 1);
+        nc_add_to_period(diagnosis, (nc_span){items.last, items.last}, 1);
 }
 
 static void inspect_entry(nc_diagnosis *diagnosis, const nc_entry *entry, bool had_events) {
@@ -251,7 +251,8 @@ nc_span nc_diagnose_entry(nc_diagnosis *diagnosis, const nc_entry *entry) {
     count_packets(diagnosis, packet->payload_field, clock, 1);
     if (packet->payload_field == TracePacket_trace_config_tag)
         count_config(diagnosis, entry);
-    if (entry->outcome == NC_UNPLACED && entry->cause == NC_NO_PATH && nc_is_counted(entry)) {
+    if (entry->outcome == NC_UNPLACED && entry->cause == NORMCLOCK_NO_PATH &&
+        nc_is_counted(entry)) {
         uint32_t id = entry->clock_id ? entry->clock_id : nc_trace_clock(timeline);
         nc_pathless *pathless =
             NC_ENTRY(diagnosis->stage->tables, diagnosis->pathless, id, entry->machine);
@@ -287,9 +288,9 @@ static void apply_gate(const nc_diagnosis *diagnosis) {
     NC_EACH (finding, diagnosis->findings)
         if ((gate != NORMCLOCK_NO_GATE && finding->severity == NC_ERROR) ||
             (gate == NORMCLOCK_ON_WARNING && finding->severity == NC_WARNING))
-            nc_note(faults, NC_FAILED_GATE, "the worst is %s", finding->kind);
-    faults->causes[NC_FAILED_GATE].notice.has_offset = false;
-    faults->causes[NC_FAILED_GATE].notice.offset = 0;
+            nc_note(faults, NORMCLOCK_FAILED_GATE, "the worst is %s", finding->kind);
+    faults->causes[NORMCLOCK_FAILED_GATE].notice.has_offset = false;
+    faults->causes[NORMCLOCK_FAILED_GATE].notice.offset = 0;
 }
 
 void nc_diagnosis_finish(nc_diagnosis *diagnosis) {

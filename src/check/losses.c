@@ -89,10 +89,10 @@ static bool add_field(reading *self, uint32_t holder, const nc_field *field) {
         holds_more |= each->holder == field->number;
         if (each->holder != holder || each->field != field->number)
             continue;
-        self->sums[i] += each->means == IS_FLAG    ? field->value != 0
-                         : !nc_is_number(field)    ? 0
-                         : each->means == IS_VALUE ? field->value == each->value
-                                                   : field->value;
+        if (each->means == IS_FLAG)
+            self->sums[i] += field->value != 0;
+        else if (nc_is_number(field))
+            self->sums[i] += each->means == IS_VALUE ? field->value == each->value : field->value;
     }
     return holds_more;
 }
@@ -100,11 +100,11 @@ static bool add_field(reading *self, uint32_t holder, const nc_field *field) {
 /* A total that has fallen, or is another sequence's, is another recording's. */
 static uint64_t growth_of(nc_running_total *last, const rule *each, uint64_t total,
                           const nc_payload *payload) {
-    bool continues = last->sequence_plus_one == payload->sequence + 1 && total >= last->total;
+    bool continues = last->is_set && last->sequence == payload->sequence && total >= last->total;
     uint64_t growth = continues ? total - last->total : each->means == IS_TOTAL ? total : 0;
     if (each->means == IS_TOTAL && total == 0)
         return 0; /* Many packets of such a payload do not give it. */
-    *last = (nc_running_total){total, payload->sequence + 1};
+    *last = (nc_running_total){total, payload->sequence, .is_set = true};
     bool starts = each->means == IS_UP_TO_DATE &&
                   nc_find_number(payload->bytes, FtraceStats_phase_tag) == START_OF_TRACE;
     return starts ? 0 : growth;

@@ -53,13 +53,20 @@ static void measure_drift(nc_clocks *clocks, nc_clock_facts *facts) {
     facts->drift_ppb = facts->has_drift ? (int64_t)(gained / elapsed * 1e9) : 0;
 }
 
+static bool is_suspend(nc_interval step) {
+    return is_jump(step, false) && gain_of(step) >= 0 && step.elapsed >= 0;
+}
+
+static bool is_wall_clock_step(nc_interval step) {
+    return is_jump(step, true) || step.advanced < 0;
+}
+
 static void find_jumps(nc_diagnosis *diagnosis, uint32_t from, uint32_t to, bool are_suspends) {
     nc_link link = nc_link_between(diagnosis->converter, host_clock(diagnosis, from),
                                    host_clock(diagnosis, to));
     uint64_t *count = are_suspends ? &diagnosis->suspends : &diagnosis->steps;
     for (nc_interval step = {0}; nc_next_interval(link, &step);) {
-        if (are_suspends ? !is_jump(step, false) || gain_of(step) < 0 || step.elapsed < 0
-                         : !is_jump(step, true) && step.advanced >= 0)
+        if (!(are_suspends ? is_suspend(step) : is_wall_clock_step(step)))
             continue;
         if (are_suspends)
             diagnosis->suspended_ns = nc_add_saturating(diagnosis->suspended_ns, gain_of(step));

@@ -5,8 +5,8 @@
 #include "base/sort.h"
 #include "check/diagnosis.h"
 
-/* A stretch is 18 minutes, and a trace that fills this many has no one place to be far from. */
-enum { STRETCH_BITS = 40, MOST_STRETCHES = 4096, PACKETS_PER_STRAY = 10 };
+/* A period is 18 minutes, and a trace that fills this many has no one middle to be far from. */
+enum { PERIOD_BITS = 40, MOST_PERIODS = 4096, PACKETS_PER_STRAY = 10 };
 
 /* No producer keeps up a packet in this few nanoseconds, over this many. */
 enum { SHORTEST_PACE = 20, FEWEST_FOR_PACE = 100 };
@@ -15,55 +15,54 @@ enum { SHORTEST_PACE = 20, FEWEST_FOR_PACE = 100 };
 #define YEAR (INT64_C(31557600) * NC_SECOND)
 #define UNIX_TIMES ((nc_span){40 * YEAR, 100 * YEAR}) /* From 2010 to 2070. */
 
-void nc_add_to_stretch(nc_diagnosis *diagnosis, nc_span span, uint64_t packets) {
-    if (diagnosis->stretches.count >= MOST_STRETCHES)
+void nc_add_to_period(nc_diagnosis *diagnosis, nc_span span, uint64_t packets) {
+    if (diagnosis->periods.count >= MOST_PERIODS)
         return;
-    nc_stretch_facts *stretch = NC_ENTRY(diagnosis->stage->tables, diagnosis->stretches,
-                                         (uint64_t)(span.first >> STRETCH_BITS), 0);
-    if (stretch->packets == 0)
-        stretch->span = span;
-    nc_span_merge(&stretch->span, span);
-    stretch->packets += packets;
+    nc_period_facts *period = NC_ENTRY(diagnosis->stage->tables, diagnosis->periods,
+                                       (uint64_t)(span.first >> PERIOD_BITS), 0);
+    if (period->packets == 0)
+        period->span = span;
+    nc_span_merge(&period->span, span);
+    period->packets += packets;
 }
 
-bool nc_is_in_one_stretch(nc_span span) {
-    return span.first >> STRETCH_BITS == span.last >> STRETCH_BITS;
+bool nc_is_in_one_period(nc_span span) {
+    return span.first >> PERIOD_BITS == span.last >> PERIOD_BITS;
 }
 
 /* Joins those that are near, and leaves out those that hold only packets that are no events. */
-static void join_stretches(nc_diagnosis *diagnosis) {
-    nc_stretch_facts *all = diagnosis->stretches.at;
+static void join_periods(nc_diagnosis *diagnosis) {
+    nc_period_facts *all = diagnosis->periods.at;
     uint32_t count = 0;
-    NC_SORT(diagnosis->stage->tables, diagnosis->stretches);
-    NC_EACH (stretch, diagnosis->stretches) {
-        if (stretch->span.last < diagnosis->span.first ||
-            stretch->span.first > diagnosis->span.last)
+    NC_SORT(diagnosis->stage->tables, diagnosis->periods);
+    NC_EACH (period, diagnosis->periods) {
+        if (period->span.last < diagnosis->span.first || period->span.first > diagnosis->span.last)
             continue;
         if (count > 0 &&
-            nc_subtract_saturating(stretch->span.first, all[count - 1].span.last) < FAR) {
-            nc_span_merge(&all[count - 1].span, stretch->span);
-            all[count - 1].packets += stretch->packets;
+            nc_subtract_saturating(period->span.first, all[count - 1].span.last) < FAR) {
+            nc_span_merge(&all[count - 1].span, period->span);
+            all[count - 1].packets += period->packets;
         } else {
-            all[count++] = *stretch;
+            all[count++] = *period;
         }
     }
-    diagnosis->stretches.count = count;
+    diagnosis->periods.count = count;
 }
 
 void nc_find_stray_events(nc_diagnosis *diagnosis) {
-    if (diagnosis->stretches.count >= MOST_STRETCHES)
+    if (diagnosis->periods.count >= MOST_PERIODS)
         return;
-    join_stretches(diagnosis);
-    const nc_stretch_facts *bulk = diagnosis->stretches.at;
-    NC_EACH (stretch, diagnosis->stretches)
-        bulk = stretch->packets > bulk->packets ? stretch : bulk;
+    join_periods(diagnosis);
+    const nc_period_facts *bulk = diagnosis->periods.at;
+    NC_EACH (period, diagnosis->periods)
+        bulk = period->packets > bulk->packets ? period : bulk;
     nc_tally strays = {0};
     int64_t furthest = 0;
-    NC_EACH (stretch, diagnosis->stretches) {
-        if (stretch == bulk)
+    NC_EACH (period, diagnosis->periods) {
+        if (period == bulk)
             continue;
-        nc_tally_add(&strays, stretch->packets, NC_NOWHERE);
-        furthest = NC_MAX(furthest, nc_gap_between(stretch->span, bulk->span));
+        nc_tally_add(&strays, period->packets, NC_NOWHERE);
+        furthest = NC_MAX(furthest, nc_gap_between(period->span, bulk->span));
     }
     if (strays.count == 0 || strays.count > bulk->packets / PACKETS_PER_STRAY)
         return;

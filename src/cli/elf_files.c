@@ -123,7 +123,7 @@ uint64_t elf_origin_alignment(const elf_outline *outline) {
 }
 
 /* From an address to what normclock_function counts in. False if there is no code there. */
-static bool place(const elf_outline *code, uint64_t *start) {
+static bool to_start(const elf_outline *code, uint64_t *start) {
     const uint64_t alignment = elf_origin_alignment(code);
     for (size_t i = 0; i < code->segment_count && (i == 0 || code->has_code); i++) {
         const elf_segment *segment = &code->segments[i];
@@ -202,7 +202,7 @@ static void read_functions(const open_file *file, const elf_outline *code,
         for (int i = 0; library.gelf_getsym(entries, i, &entry); i++)
             count += entry.st_name < names->d_size &&
                      read_symbol(file, &entry, functions->names + entry.st_name, &symbols[count]) &&
-                     place(code, &symbols[count].function.start);
+                     to_start(code, &symbols[count].function.start);
         keep_functions(symbols, count, functions);
     }
     free(symbols);

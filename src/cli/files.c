@@ -20,8 +20,7 @@ typedef struct {
     char *temporary; /* Its name until it is put in place, if it has one. */
     char *backup;    /* The file that it replaces, until all are in place. */
     bool is_nameless;
-    off_t
-        kept_size; /* What a failure leaves of a file that is written in place, or NOT_CUT_BACK. */
+    off_t kept_size; /* What a failure leaves of a file written in place, or NOT_CUT_BACK. */
 } pending_file;
 
 enum { NOT_CUT_BACK = -1, NAME_ROOM = 32, MOST_NAMES_TRIED = 100 };

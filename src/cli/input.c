@@ -12,13 +12,13 @@
 #include "cli/messages.h"
 #include "cli/scratch.h"
 
-enum { REPLAY_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
+enum { PAGE_BYTES = 4096, REPLAY_SIZE = 256 * 1024, WORTH_FREEING = 16 << 20 };
 
 static bool begin(cli_input *input, const char *name, int fd) {
     *input = (cli_input){
         .name = name, .fd = fd, .end = UINT64_MAX, .read_size = INPUT_HEAD, .spool = -1};
     if (fd < 0 || fstat(fd, &input->file) != 0 ||
-        !(input->buffer = aligned_alloc(4096, NORMCLOCK_LARGEST_PUSH_SIZE + REPLAY_SIZE))) {
+        !(input->buffer = aligned_alloc(PAGE_BYTES, NORMCLOCK_LARGEST_PUSH_SIZE + REPLAY_SIZE))) {
         say("%s: %s", name, strerror(errno));
         return false;
     }

@@ -184,14 +184,17 @@ bool manifest_apply(const cli_manifest *manifest, const cli_members *members, ui
     if (library.json_array_size(files) > MOST_FILES)
         return refuse(members, "past the limit of 4096 files", NULL);
     /* Ties name machines, so those come first. */
-    for (int reads_ties = 0; reads_ties <= 1; reads_ties++) {
-        for (size_t i = 0; i < library.json_array_size(files); i++) {
-            const json_t *file = library.json_array_get(files, i), *clocks = field(file, "clocks");
-            normclock_input *input = find_member(members, text_in(file, "path"));
-            if (input && !(reads_ties ? !clocks || read_tie(members, clocks, input)
-                                      : read_machines(members, file, input)))
-                return false;
-        }
+    for (size_t i = 0; i < library.json_array_size(files); i++) {
+        const json_t *file = library.json_array_get(files, i);
+        normclock_input *input = find_member(members, text_in(file, "path"));
+        if (input && !read_machines(members, file, input))
+            return false;
+    }
+    for (size_t i = 0; i < library.json_array_size(files); i++) {
+        const json_t *file = library.json_array_get(files, i), *clocks = field(file, "clocks");
+        normclock_input *input = find_member(members, text_in(file, "path"));
+        if (input && clocks && !read_tie(members, clocks, input))
+            return false;
     }
     return read_trace_time(members, field(top, "trace_time"), clock);
 }

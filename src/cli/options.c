@@ -15,23 +15,23 @@
 static const char help[] =
     "Usage: normclock [OPTION]... [FILE]...\n"
     "Put Perfetto, JSON and perf.data traces (also gzip, zip, ...) on one clock\n"
-    "  -o FILE, -z gzip|zstd     write FILE whole or not at all; compress (.gz, .zst)\n"
-    "  --clock=CLOCK             realtime, monotonic, boottime, ... or a number\n"
-    "  --shift=DURATION          move the whole timeline, by 1.5s or -200ms say\n"
-    "  --assume-clock=[SEQ:]CLOCK  the clock of packets that name none; repeatable\n"
-    "  --align=clock|none|start|slice:GLOB, --offset=FILE:DURATION  line up FILEs\n"
-    "  --start=TIME, --end=TIME  keep a window: 2s, -1s, ns, ISO 8601; --end=+1s\n"
-    "  --around=GLOB [--margin=DURATION]  keep the longest such slice's window\n"
-    "  --keep=, --drop=KIND:GLOB by process, thread, category, name or source\n"
-    "  --min-duration=DURATION   leave out shorter slices\n"
-    "  --split=DURATION          write consecutive windows to -o 'name-%d.pftrace'\n"
-    "  --list, --slices[=jsonl]  print the events, or whole slices with their owners\n"
-    "  --summary[=json], --report  where bytes and time go; the same as an HTML page\n"
-    "  --check[=json] [--fail-on=error|warning]  what is wrong or lost; exit 2 if so\n"
-    "  --unplaced=keep|drop|fail what becomes of packets whose time is unknown\n"
-    "  --lookahead=SIZE          wait at most this far for a late snapshot; 0 never\n"
-    "  --salvage, --binaries=DIR skip damage; name perf.data's frames from ELF files\n"
-    "  -q, -v, -h, -V            quiet; closing summary; this help; version\n"
+    "Normalize --clock=CLOCK               realtime, monotonic, boottime or a number\n"
+    "          --shift=DURATION            move the whole timeline: 1.5s, -200ms\n"
+    "          --assume-clock=[SEQ:]CLOCK  the clock of packets that name none\n"
+    "          --unplaced=keep|drop|fail   what becomes of packets of unknown time\n"
+    "          --lookahead=SIZE            how far to wait for a late snapshot\n"
+    "Cut       --start=TIME, --end=TIME    2s, -1s, ns or ISO 8601; --end=+1s\n"
+    "          --around=GLOB [--margin=DURATION]  the longest such slice's window\n"
+    "          --split=DURATION            consecutive windows, to -o 'part-%d.gz'\n"
+    "Shrink    --keep=, --drop=KIND:GLOB   process, thread, category, name or source\n"
+    "          --min-duration=DURATION     leave out shorter slices\n"
+    "Merge     --align=clock|none|start|slice:GLOB, --offset=FILE:DURATION\n"
+    "Convert   --binaries=DIR              name perf.data's frames from ELF files\n"
+    "Look      --list, --slices[=jsonl]    the events; whole slices with owners\n"
+    "          --summary[=json], --report  where bytes and time go; as an HTML page\n"
+    "          --check[=json] [--fail-on=error|warning]  what is wrong or lost\n"
+    "Any job   -o FILE, -z gzip|zstd       write FILE whole or not at all; compress\n"
+    "          --salvage, -q, -v, -h, -V   skip damage; quiet; verbose; help; version\n"
     "Examples: cat trace | normclock | gzip > normal.pftrace.gz\n"
     "          normclock --start=10s --end=15s -o part.pftrace huge.pftrace\n"
     "          normclock --slices --keep='process:com.app*' --min-duration=16ms trace\n"
@@ -235,7 +235,9 @@ static bool apply(cli_parser *parser, int option, const char *value) {
         command->codec = (cli_codec)choice;
         parser->has_codec = true;
         return choice >= 0;
-    case CLOCK: return parse_clock(value, &job->clock) && (job->clock < 63 || job->clock > 127);
+    case CLOCK:
+        return parse_clock(value, &job->clock) &&
+               (job->clock < FIRST_PRIVATE_CLOCK || job->clock > LAST_PRIVATE_CLOCK);
     case SHIFT: return parse_duration(value, &job->shift_ns);
     case ASSUME: return parse_assumption(value, &command->assumptions[job->assumption_count++]);
     case UNPLACED:
@@ -270,12 +272,23 @@ static bool apply(cli_parser *parser, int option, const char *value) {
     }
 }
 
-/* Long options that come before a window's, and those of a selection, say how to read a trace. */
+/* A report's commands repeat these, so that they read the trace as it did. */
+static bool says_how_to_read(int option) {
+    static const int options[] = {CLOCK, SHIFT,  ASSUME,   UNPLACED, LOOKAHEAD, SALVAGE,
+                                  ALIGN, OFFSET, BINARIES, KEEP,     DROP,      MIN_DURATION};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        if (options[i] == option)
+            return true;
+    return false;
+}
+
 static bool keep_for_report(cli_command *command, int option, const char *value) {
-    if ((option < CLOCK || option >= START) && (option < KEEP || option > MIN_DURATION))
+    if (!says_how_to_read(option))
         return true;
     char **word = &command->reading_options[command->job.command.option_count];
-    if (asprintf(word, "--%s%s%s", name_of(option), value ? "=" : "", value ? value : "") < 0)
+    const int size = option == SALVAGE ? asprintf(word, "--%s", name_of(option))
+                                       : asprintf(word, "--%s=%s", name_of(option), value);
+    if (size < 0)
         return false;
     command->job.command.option_count++;
     return true;

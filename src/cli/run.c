@@ -72,7 +72,7 @@ int report(cli_session *session, const normclock *job, const char *name, bool is
     int status = STATUS_DONE;
     const normclock_notice *notice;
     for (size_t i = 0; (notice = normclock_notice_at(job, i)); i++) {
-        uint64_t cause = UINT64_C(1) << notice->cause;
+        uint64_t cause = UINT64_C(1) << notice->code;
         if (!is_quiet && !(known_causes & cause))
             tell(name, notice);
         session->told_causes |= cause;

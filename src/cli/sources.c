@@ -54,12 +54,12 @@ static bool has_room(cli_sources *sources, const char *name) {
     size_t capacity = 2 * sources->capacity + 16;
     void *inputs = reallocarray(sources->inputs, capacity, sizeof *sources->inputs);
     sources->inputs = inputs ? inputs : sources->inputs;
-    void *places = inputs ? reallocarray(sources->sources, capacity, sizeof(cli_source)) : NULL;
-    if (!places) {
+    void *grown = inputs ? reallocarray(sources->sources, capacity, sizeof(cli_source)) : NULL;
+    if (!grown) {
         run_out_of_memory();
         return false;
     }
-    sources->sources = places;
+    sources->sources = grown;
     sources->capacity = capacity;
     return true;
 }

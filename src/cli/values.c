@@ -106,7 +106,7 @@ bool parse_clock(const char *text, uint32_t *clock) {
             text += strlen(prefixes[i]);
     if (strcasecmp(text, "utc") == 0)
         text = "realtime";
-    for (*clock = 1; *clock < 64; ++*clock)
+    for (*clock = 1; *clock < FIRST_PRIVATE_CLOCK; ++*clock)
         if (normclock_clock_name(*clock) && is_same_name(text, normclock_clock_name(*clock)))
             return true;
     return parse_number(text, clock) && *clock != 0;

@@ -3,6 +3,9 @@
 
 #include "normclock.h"
 
+/* Those below are built in. These are reserved, or private to a sequence. */
+enum { FIRST_PRIVATE_CLOCK = 63, LAST_PRIVATE_CLOCK = 127 };
+
 bool parse_number(const char *text, uint32_t *number);
 bool parse_clock(const char *text, uint32_t *clock);
 bool parse_size(const char *text, uint64_t *bytes);

@@ -61,16 +61,20 @@ static uint64_t describe_owner(nc_plan *plan, uint32_t track, nc_origin origin, 
         return 0;
     if (task->descriptor != NC_NONE)
         return plan->query->catalog->descriptors.at[task->descriptor].uuid;
+    if (!owner.process)
+        return 0;
     uint64_t uuid = owner.thread ? unused_uuid(plan, own->machine, FOR_THREAD, own->thread)
                                  : unused_uuid(plan, own->machine, FOR_PROCESS, own->process);
     nc_buffer *out = &plan->scratch;
     nc_nest descriptor = open_descriptor(plan, uuid);
     nc_nest ids =
         nc_open(out, owner.thread ? TrackDescriptor_thread_tag : TrackDescriptor_process_tag, 0);
-    nc_put_number(out, owner.thread ? ThreadDescriptor_pid_tag : ProcessDescriptor_pid_tag,
-                  (uint64_t)owner.process->id);
-    if (owner.thread)
+    if (owner.thread) {
+        nc_put_number(out, ThreadDescriptor_pid_tag, (uint64_t)owner.process->id);
         nc_put_number(out, ThreadDescriptor_tid_tag, (uint64_t)owner.thread->id);
+    } else {
+        nc_put_number(out, ProcessDescriptor_pid_tag, (uint64_t)owner.process->id);
+    }
     nc_close(out, ids);
     add_descriptor(plan, descriptor, origin, piece);
     return uuid;

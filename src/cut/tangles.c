@@ -110,7 +110,7 @@ bool nc_untangle_slice(nc_plan *plan, const nc_slice *slice, bool is_selected, n
     if (has_owner)
         nc_set_slice_aside(plan, slice, pieces);
     else if (pieces.first <= pieces.last)
-        nc_note(plan->arena->faults, NC_INEXACT_CUT,
+        nc_note(plan->arena->faults, NORMCLOCK_INEXACT_CUT,
                 "a slice that only its parent ends, on a thread whose process is not known");
     return has_owner;
 }

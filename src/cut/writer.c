@@ -59,7 +59,8 @@ static void take_entry(nc_consumer *consumer, const nc_entry *entry) {
         return;
     const nc_kind *kind = self->parser->kind;
     if (kind && kind->why_inexact && nc_has_window(self->stage->options))
-        nc_note(self->stage->faults, NC_INEXACT_CUT, "%s: %s", kind->name, kind->why_inexact);
+        nc_note(self->stage->faults, NORMCLOCK_INEXACT_CUT, "%s: %s", kind->name,
+                kind->why_inexact);
     if (kind && kind->is_state && !kind->is_restated)
         nc_write_state_payload(self, entry);
     else

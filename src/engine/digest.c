@@ -3,19 +3,19 @@
 #include "base/map.h"
 
 bool nc_same_digest(const nc_digest *a, const nc_digest *b) {
-    return a->size == b->size && memcmp(a->lanes, b->lanes, sizeof a->lanes) == 0 &&
+    return a->size == b->size && memcmp(a->columns, b->columns, sizeof a->columns) == 0 &&
            memcmp(a->unfinished, b->unfinished, (size_t)(a->size % NC_DIGEST_STRIPE)) == 0;
 }
 
 static void add_stripes(nc_digest *digest, const uint8_t *at, size_t size) {
-    uint64_t lanes[NC_DIGEST_LANES];
-    memcpy(lanes, digest->lanes, sizeof lanes);
+    uint64_t columns[NC_DIGEST_COLUMNS];
+    memcpy(columns, digest->columns, sizeof columns);
     for (const uint8_t *end = at + size; at < end; at += NC_DIGEST_STRIPE) {
-#pragma GCC unroll NC_DIGEST_LANES
-        for (size_t lane = 0; lane < NC_DIGEST_LANES; lane++)
-            lanes[lane] = nc_mix(lanes[lane], nc_load64(at + lane * sizeof *lanes));
+#pragma GCC unroll NC_DIGEST_COLUMNS
+        for (size_t column = 0; column < NC_DIGEST_COLUMNS; column++)
+            columns[column] = nc_mix(columns[column], nc_load64(at + column * sizeof *columns));
     }
-    memcpy(digest->lanes, lanes, sizeof lanes);
+    memcpy(digest->columns, columns, sizeof columns);
 }
 
 void nc_digest_extend(nc_digest *digest, const nc_chunk *chunk, uint64_t position) {

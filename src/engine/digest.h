@@ -3,13 +3,13 @@
 
 #include "framing/unpacker.h"
 
-/* Lanes are summed side by side, which is several times faster than a CRC. */
-enum { NC_DIGEST_LANES = 8, NC_DIGEST_STRIPE = NC_DIGEST_LANES * sizeof(uint64_t) };
+/* Columns are summed side by side, which is several times faster than a CRC. */
+enum { NC_DIGEST_COLUMNS = 8, NC_DIGEST_STRIPE = NC_DIGEST_COLUMNS * sizeof(uint64_t) };
 
 /* Of the input's first `size` bytes, however they were divided. All zeros is that of none. */
 typedef struct {
     uint64_t size;
-    uint64_t lanes[NC_DIGEST_LANES];
+    uint64_t columns[NC_DIGEST_COLUMNS];
     uint8_t unfinished[NC_DIGEST_STRIPE];
 } nc_digest;
 

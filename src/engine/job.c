@@ -198,8 +198,6 @@ static normclock_status feed(normclock *job, nc_bytes bytes, bool is_last) {
     /* A second failure lands above as well, but has muted the output by then. */
     nc_output_flush(&job->output);
     nc_word_notices(&job->faults);
-    for (unsigned cause = 0; cause < NC_CAUSES; cause++)
-        job->faults.causes[cause].notice.cause = cause + 1;
     job->faults.escape = NULL;
     if (job->faults.status != NORMCLOCK_OK)
         return job->faults.status;

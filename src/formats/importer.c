@@ -14,7 +14,7 @@ const nc_foreign_format *nc_format_of(nc_bytes start) {
 
 bool nc_may_skip_damage(nc_importing *importing, const char *complaint) {
     if (importing->options->salvage)
-        nc_note(&importing->notes, NC_SKIPPED_DAMAGE, "%s", complaint);
+        nc_note(&importing->notes, NORMCLOCK_SKIPPED_DAMAGE, "%s", complaint);
     else
         nc_set_damaged(&importing->notes, complaint);
     return importing->options->salvage;

@@ -49,5 +49,5 @@ enum { NC_SNIFF_BYTES = 512 };
 const nc_foreign_format *nc_format_of(nc_bytes start);
 
 /* Reports damage at `notes.offset`. True if the importer is to skip it, as under salvage, and add
- * the bytes to the amount of NC_SKIPPED_DAMAGE. Otherwise it must take nothing more. */
+ * the bytes to the amount of NORMCLOCK_SKIPPED_DAMAGE. Otherwise it must take nothing more. */
 bool nc_may_skip_damage(nc_importing *importing, const char *complaint);

@@ -1,43 +1,42 @@
 #include "framing/feeder.h"
 
-static size_t portion_room(const normclock_options *options) {
+static size_t parcel_room(const normclock_options *options) {
     return options->helpers.threads > 0 ? NC_DECODED_BYTES : 0;
 }
 
 size_t nc_feeder_size(const normclock_options *options) {
-    return nc_unpacker_size(options) + NC_FEEDER_PORTIONS * portion_room(options);
+    return nc_unpacker_size(options) + NC_FEEDER_PARCELS * parcel_room(options);
 }
 
-static void unpack_portion(normclock_task *task) {
-    nc_portion_task *portion = (nc_portion_task *)task;
-    portion->yield =
-        nc_unpack(&portion->feeder->unpacker, &portion->feeder->chunk, portion->buffer);
+static void unpack_parcel(normclock_task *task) {
+    nc_parcel_task *parcel = (nc_parcel_task *)task;
+    parcel->yield = nc_unpack(&parcel->feeder->unpacker, &parcel->feeder->chunk, parcel->buffer);
 }
 
 void nc_feeder_init(nc_feeder *feeder, nc_arena *arena, const normclock_options *options) {
     nc_unpacker_init(&feeder->unpacker, arena, options);
     feeder->helpers = &options->helpers;
-    for (size_t i = 0; i < NC_FEEDER_PORTIONS; i++)
-        feeder->portions[i] = (nc_portion_task){.task = {unpack_portion, feeder},
-                                                .feeder = feeder,
-                                                .buffer = nc_reserve(arena, portion_room(options))};
+    for (size_t i = 0; i < NC_FEEDER_PARCELS; i++)
+        feeder->parcels[i] = (nc_parcel_task){.task = {unpack_parcel, feeder},
+                                              .feeder = feeder,
+                                              .buffer = nc_reserve(arena, parcel_room(options))};
 }
 
-static void start_portions(nc_feeder *feeder) {
-    while (feeder->started - feeder->taken < NC_FEEDER_PORTIONS)
+static void start_parcels(nc_feeder *feeder) {
+    while (feeder->started - feeder->taken < NC_FEEDER_PARCELS)
         feeder->helpers->start(feeder->helpers->context,
-                               &feeder->portions[feeder->started++ % NC_FEEDER_PORTIONS].task);
+                               &feeder->parcels[feeder->started++ % NC_FEEDER_PARCELS].task);
 }
 
-static nc_portion_task *take_portion(nc_feeder *feeder) {
-    nc_portion_task *portion = &feeder->portions[feeder->taken++ % NC_FEEDER_PORTIONS];
-    feeder->helpers->wait(feeder->helpers->context, &portion->task);
-    return portion;
+static nc_parcel_task *take_parcel(nc_feeder *feeder) {
+    nc_parcel_task *parcel = &feeder->parcels[feeder->taken++ % NC_FEEDER_PARCELS];
+    feeder->helpers->wait(feeder->helpers->context, &parcel->task);
+    return parcel;
 }
 
 void nc_feeder_settle(nc_feeder *feeder) {
     while (feeder->taken < feeder->started)
-        take_portion(feeder);
+        take_parcel(feeder);
 }
 
 nc_yield nc_feed(nc_feeder *feeder, const nc_chunk *chunk, uint8_t **buffer) {
@@ -46,15 +45,15 @@ nc_yield nc_feed(nc_feeder *feeder, const nc_chunk *chunk, uint8_t **buffer) {
             nc_chunk_from(chunk, feeder->unpacker.position).size == 0)
             return nc_unpack(&feeder->unpacker, chunk, *buffer);
         feeder->chunk = *chunk;
-        start_portions(feeder);
+        start_parcels(feeder);
     }
-    nc_portion_task *portion = take_portion(feeder);
-    nc_yield yield = portion->yield;
-    uint8_t *filled = portion->buffer;
-    portion->buffer = *buffer;
+    nc_parcel_task *parcel = take_parcel(feeder);
+    nc_yield yield = parcel->yield;
+    uint8_t *filled = parcel->buffer;
+    parcel->buffer = *buffer;
     *buffer = filled;
     if (yield.flow == NC_FLOW_BYTES || yield.flow == NC_FLOW_DAMAGED)
-        start_portions(feeder);
+        start_parcels(feeder);
     else
         nc_feeder_settle(feeder);
     return yield;

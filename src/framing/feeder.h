@@ -1,9 +1,9 @@
-/* Keeps the unpacker a few portions ahead of the readers, on the caller's helpers. */
+/* Keeps the unpacker a few parcels ahead of the readers, on the caller's helpers. */
 #pragma once
 
 #include "framing/unpacker.h"
 
-enum { NC_FEEDER_PORTIONS = 4 };
+enum { NC_FEEDER_PARCELS = 4 };
 
 typedef struct nc_feeder nc_feeder;
 
@@ -12,14 +12,14 @@ typedef struct {
     nc_feeder *feeder;
     uint8_t *buffer;
     nc_yield yield;
-} nc_portion_task;
+} nc_parcel_task;
 
 struct nc_feeder {
     nc_unpacker unpacker; /* It is the helpers' until the feeder has settled. */
     const normclock_helpers *helpers;
     nc_chunk chunk;
-    nc_portion_task portions[NC_FEEDER_PORTIONS];
-    uint64_t started, taken; /* Portions so far. */
+    nc_parcel_task parcels[NC_FEEDER_PARCELS];
+    uint64_t started, taken; /* Parcels so far. */
 };
 
 size_t nc_feeder_size(const normclock_options *options);
@@ -28,7 +28,7 @@ void nc_feeder_init(nc_feeder *feeder, nc_arena *arena, const normclock_options 
 /* As nc_unpack(), but it may exchange the buffer for another of the same size. */
 nc_yield nc_feed(nc_feeder *feeder, const nc_chunk *chunk, uint8_t **buffer);
 
-/* The next portion where it lies in the chunk, if it needs no unpacking. Otherwise none. */
+/* The next parcel where it lies in the chunk, if it needs no unpacking. Otherwise none. */
 nc_bytes nc_feed_in_place(nc_feeder *feeder, const nc_chunk *chunk);
 
 /* Waits for the helpers, and drops what they have made. That is nothing once nc_feed() has been

@@ -4,7 +4,7 @@ enum { SHARE_OF_TABLES = 4 };
 
 #define SMALLEST_ARENA (4 * NC_MIB)
 
-_Static_assert((int)NC_SPILL_BLOCK <= (int)NC_ENOUGH_PACKETS, "enough packets fill a portion");
+_Static_assert((int)NC_SPILL_BLOCK <= (int)NC_ENOUGH_PACKETS, "enough packets fill a parcel");
 
 size_t nc_import_size(const normclock_options *options) {
     return NC_MAX(options->limits.table_bytes / SHARE_OF_TABLES, SMALLEST_ARENA);
@@ -33,7 +33,7 @@ static bool has_failed(const nc_import *import) {
 
 static void take(nc_import *import, nc_bytes bytes) {
     if (!import->is_taking)
-        import->importing->notes.causes[NC_SKIPPED_DAMAGE].amount += bytes.size;
+        import->importing->notes.causes[NORMCLOCK_SKIPPED_DAMAGE].amount += bytes.size;
     else if (bytes.size > 0 && !has_failed(import))
         import->importer->take(import->importer, bytes);
     import->size += bytes.size;
@@ -63,9 +63,9 @@ static void meet_damage(nc_import *import, nc_yield damage) {
     notes->offset = import->size;
     if (!nc_may_skip_damage(import->importing, nc_describe_flaw(damage.flaw)))
         return;
-    notes->causes[NC_SKIPPED_DAMAGE].amount += damage.size;
+    notes->causes[NORMCLOCK_SKIPPED_DAMAGE].amount += damage.size;
     if (damage.is_unverified)
-        nc_note(notes, NC_UNVERIFIED_MEMBER, "corrupt, but too large to hold back");
+        nc_note(notes, NORMCLOCK_UNVERIFIED_MEMBER, "corrupt, but too large to hold back");
     import->is_taking &= import->importer->skip != NULL;
     if (import->is_taking)
         import->importer->skip(import->importer);
@@ -76,28 +76,28 @@ static void end_input(nc_import *import, bool is_cut) {
     import->has_ended = true;
     import->importer->end(import->importer);
     notes->offset = import->size;
-    if (is_cut && notes->causes[NC_CUT_SHORT].notice.count == 0)
-        nc_note(notes, NC_CUT_SHORT, "the compressed file is cut short");
+    if (is_cut && notes->causes[NORMCLOCK_CUT_SHORT].notice.count == 0)
+        nc_note(notes, NORMCLOCK_CUT_SHORT, "the compressed file is cut short");
 }
 
 /* False if that takes another chunk. */
 static bool feed_importer(nc_import *import, nc_feeder *feeder, const nc_chunk *chunk,
                           uint8_t **buffer) {
-    nc_yield portion = import->interruption;
+    nc_yield parcel = import->interruption;
     import->interruption.flow = NC_FLOW_BYTES;
     nc_bytes bytes = NC_NO_BYTES;
     if (has_failed(import)) {
-        portion.flow = NC_FLOW_ENDED;
-    } else if (portion.flow == NC_FLOW_BYTES &&
+        parcel.flow = NC_FLOW_ENDED;
+    } else if (parcel.flow == NC_FLOW_BYTES &&
                (bytes = nc_feed_in_place(feeder, chunk)).size == 0) {
-        portion = nc_feed(feeder, chunk, buffer);
-        bytes = (nc_bytes){*buffer, portion.size};
+        parcel = nc_feed(feeder, chunk, buffer);
+        bytes = (nc_bytes){*buffer, parcel.size};
     }
-    switch (portion.flow) {
+    switch (parcel.flow) {
     case NC_FLOW_HUNGRY: return false;
     case NC_FLOW_BYTES: take(import, bytes); break;
-    case NC_FLOW_DAMAGED: meet_damage(import, portion); break;
-    default: end_input(import, portion.flow == NC_FLOW_CUT);
+    case NC_FLOW_DAMAGED: meet_damage(import, parcel); break;
+    default: end_input(import, parcel.flow == NC_FLOW_CUT);
     }
     return true;
 }

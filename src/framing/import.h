@@ -1,4 +1,4 @@
-/* Runs an importer on the decompressed input, and gives its packets in portions. */
+/* Runs an importer on the decompressed input, and gives its packets in parcels. */
 #pragma once
 
 #include "formats/importer.h"

@@ -80,10 +80,10 @@ static step read_more(nc_reader *reader, const nc_chunk *chunk, size_t wanted) {
     if (reader->carried.size == 0 && reader->fresh.size > 0)
         carry(reader, reader->fresh.size);
     if (reader->fresh.size == 0) {
-        nc_yield portion = nc_source_read(&reader->source, chunk, &reader->fresh);
-        if (portion.flow == NC_FLOW_HUNGRY)
+        nc_yield parcel = nc_source_read(&reader->source, chunk, &reader->fresh);
+        if (parcel.flow == NC_FLOW_HUNGRY)
             return HUNGRY;
-        reader->ending = portion;
+        reader->ending = parcel;
     }
     if (reader->carried.size > 0)
         carry(reader, NC_MIN(wanted, reader->fresh.size));
@@ -95,7 +95,7 @@ static bool sees_all(const nc_reader *reader) {
 }
 
 static void count_skipped(nc_reader *reader, uint64_t size) {
-    reader->faults->causes[NC_SKIPPED_DAMAGE].amount += size;
+    reader->faults->causes[NORMCLOCK_SKIPPED_DAMAGE].amount += size;
 }
 
 static void skip(nc_reader *reader, size_t size) {
@@ -109,7 +109,7 @@ static step damaged(nc_reader *reader, const char *complaint, size_t size) {
         nc_set_damaged(reader->faults, complaint);
         return END;
     }
-    nc_note(reader->faults, NC_SKIPPED_DAMAGE, "%s", complaint);
+    nc_note(reader->faults, NORMCLOCK_SKIPPED_DAMAGE, "%s", complaint);
     reader->is_searching = true;
     skip(reader, size);
     return AGAIN;
@@ -233,7 +233,7 @@ static step pass_damaged_member(nc_reader *reader) {
         return END;
     }
     if (damage.is_unverified)
-        nc_note(reader->faults, NC_UNVERIFIED_MEMBER, "corrupt, but too large to hold back");
+        nc_note(reader->faults, NORMCLOCK_UNVERIFIED_MEMBER, "corrupt, but too large to hold back");
     count_skipped(reader, reader->zeros + damage.size);
     reader->zeros = 0;
     reader->ending.flow = NC_FLOW_BYTES;
@@ -249,11 +249,11 @@ static step reach_ending(nc_reader *reader) {
     if (left > 0 && reader->salvage)
         return damaged(reader, "a packet runs past the end of the input", 1);
     if (reader->salvage && reader->ending.flow == NC_FLOW_CUT)
-        nc_note(reader->faults, NC_UNVERIFIED_MEMBER, "the file ends before its checksum");
+        nc_note(reader->faults, NORMCLOCK_UNVERIFIED_MEMBER, "the file ends before its checksum");
     if (left > 0 || reader->ending.flow == NC_FLOW_CUT) {
-        nc_note(reader->faults, NC_CUT_SHORT, "the %s is cut short",
+        nc_note(reader->faults, NORMCLOCK_CUT_SHORT, "the %s is cut short",
                 reader->ending.flow == NC_FLOW_CUT ? "compressed file" : "trace");
-        reader->faults->causes[NC_CUT_SHORT].amount = left;
+        reader->faults->causes[NORMCLOCK_CUT_SHORT].amount = left;
     }
     return END;
 }

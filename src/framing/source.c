@@ -105,44 +105,44 @@ static nc_yield read_plain(nc_source *source, const nc_chunk *chunk, nc_bytes *b
     return (nc_yield){.flow = NC_FLOW_BYTES, .size = bytes->size};
 }
 
-static size_t size_of_bytes(nc_yield portion) {
-    return portion.flow == NC_FLOW_BYTES ? portion.size : 0;
+static size_t size_of_bytes(nc_yield parcel) {
+    return parcel.flow == NC_FLOW_BYTES ? parcel.size : 0;
 }
 
-static void put_portion(nc_queue *queue, nc_yield portion, const uint8_t *bytes) {
-    if (portion.flow != NC_FLOW_BYTES && portion.flow != NC_FLOW_DAMAGED)
+static void put_parcel(nc_queue *queue, nc_yield parcel, const uint8_t *bytes) {
+    if (parcel.flow != NC_FLOW_BYTES && parcel.flow != NC_FLOW_DAMAGED)
         return;
-    nc_queue_put(queue, (nc_bytes){(const uint8_t *)&portion, sizeof portion});
-    nc_queue_put(queue, (nc_bytes){bytes, size_of_bytes(portion)});
+    nc_queue_put(queue, (nc_bytes){(const uint8_t *)&parcel, sizeof parcel});
+    nc_queue_put(queue, (nc_bytes){bytes, size_of_bytes(parcel)});
 }
 
-static nc_yield take_portion(nc_queue *queue, uint8_t *to) {
-    nc_yield portion;
-    nc_queue_take(queue, &portion, sizeof portion);
-    nc_queue_take(queue, to, size_of_bytes(portion));
-    return portion;
+static nc_yield take_parcel(nc_queue *queue, uint8_t *to) {
+    nc_yield parcel;
+    nc_queue_take(queue, &parcel, sizeof parcel);
+    nc_queue_take(queue, to, size_of_bytes(parcel));
+    return parcel;
 }
 
-static nc_yield next_portion(nc_source *source, const nc_chunk *chunk) {
+static nc_yield next_parcel(nc_source *source, const nc_chunk *chunk) {
     nc_input *input = source->input;
     if (!source->is_scout && !nc_queue_is_empty(&input->ahead))
-        return take_portion(&input->ahead, source->buffer);
-    nc_yield portion = input->is_replaying && !nc_queue_is_empty(&input->for_later)
-                           ? take_portion(&input->for_later, source->buffer)
-                       : input->import.is_on
-                           ? nc_import_read(&input->import, &input->feeder, chunk, &source->buffer)
-                           : nc_feed(&input->feeder, chunk, &source->buffer);
+        return take_parcel(&input->ahead, source->buffer);
+    nc_yield parcel = input->is_replaying && !nc_queue_is_empty(&input->for_later)
+                          ? take_parcel(&input->for_later, source->buffer)
+                      : input->import.is_on
+                          ? nc_import_read(&input->import, &input->feeder, chunk, &source->buffer)
+                          : nc_feed(&input->feeder, chunk, &source->buffer);
     if (input->keeps && !input->is_replaying)
-        put_portion(&input->for_later, portion, source->buffer);
+        put_parcel(&input->for_later, parcel, source->buffer);
     if (source->is_scout)
-        put_portion(&input->ahead, portion, source->buffer);
-    return portion;
+        put_parcel(&input->ahead, parcel, source->buffer);
+    return parcel;
 }
 
 static nc_yield read_packed(nc_source *source, const nc_chunk *chunk, nc_bytes *bytes) {
-    nc_yield portion = next_portion(source, chunk);
-    *bytes = (nc_bytes){source->buffer, size_of_bytes(portion)};
-    return portion;
+    nc_yield parcel = next_parcel(source, chunk);
+    *bytes = (nc_bytes){source->buffer, size_of_bytes(parcel)};
+    return parcel;
 }
 
 nc_yield nc_source_read(nc_source *source, const nc_chunk *chunk, nc_bytes *bytes) {

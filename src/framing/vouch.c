@@ -91,7 +91,8 @@ static nc_credit call_witness(const nc_evidence *evidence, frame *witness, size_
 
 nc_credit nc_vouch(nc_evidence evidence, size_t size, size_t *missing) {
     frame current = {0};
-    nc_read_field(evidence.bytes.data, evidence.bytes.data + size, &current.field);
+    if (nc_read_field(evidence.bytes.data, evidence.bytes.data + size, &current.field) != NC_WHOLE)
+        return NC_REMNANT;
     scan_frame(&current);
     *missing = 1;
     nc_credit credit = judge_remnant(&evidence, &current);

@@ -163,7 +163,7 @@ static void see_plain(finder *self, const nc_plain *plain, const nc_plain *end) 
         facts->is_trace |= is_evidence(nc_id_of_sequence(self->stage->timeline, plain->sequence),
                                        shape->payload_field);
         if (shape->context.machine == NC_HOST)
-            see_payload(self, shape->payload_field, nc_stretch_of(shape->payload, plain->frame));
+            see_payload(self, shape->payload_field, nc_region_of(shape->payload, plain->frame));
     }
     facts->earliest = earliest;
     facts->is_trace |= has_events;

@@ -200,7 +200,7 @@ NC_NOINLINE static bool find_layout(const nc_relabeller *self, nc_bytes body,
     NC_EACH_FIELD (field, body) {
         role kind = role_of(PACKET, &field);
         if (kind == SEQUENCE && field.type == NC_VARINT && !layout->sequence.at)
-            layout->sequence = nc_stretch_in(body.data, field.head, field.end);
+            layout->sequence = nc_region_in(body.data, field.head, field.end);
         else if (kind == EVENT && !has_event && !nc_is_number(&field) &&
                  find_ids(self, body.data, nc_contents(&field), layout))
             has_event = true;

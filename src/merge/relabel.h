@@ -12,7 +12,7 @@ typedef struct {
     uint64_t shape; /* Its serial. */
     uint16_t size;  /* Of the body. */
     bool is_usual;  /* The rest means something. */
-    nc_stretch sequence;
+    nc_region sequence;
 
     /* Of each id's first word. An absent id is at the body's end, and has no bits. */
     uint16_t id_at[NC_LAYOUT_IDS];

@@ -153,7 +153,7 @@ bool nc_stands_alone(nc_parser *parser, const nc_plain *plain) {
     const nc_kind *kind = parser->kind;
     return kind && kind->stands_alone &&
            !(kind->state_field &&
-             nc_find_bytes(nc_stretch_of(shape->payload, plain->frame), kind->state_field).size);
+             nc_find_bytes(nc_region_of(shape->payload, plain->frame), kind->state_field).size);
 }
 
 void nc_parse_run(nc_parser *parser, const nc_run *run) {

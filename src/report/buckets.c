@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 
-/* Times that keep jumping about are quicker to place in fewer cells, down to a share of the most.
+/* Times that keep jumping about are quicker to find in fewer cells, down to a share of the most.
  */
 enum { SEARCHES_PER_CELL = 2, LEAST_SHARE = 4 };
 
@@ -18,8 +18,8 @@ static void merge_neighbours(nc_buckets *buckets, nc_strip *strip, unsigned doub
         } else if (buckets->holds_values) {
             nc_merge_values(last, cell);
         } else {
-            last->sums[0] += cell->sums[0];
-            last->sums[1] = nc_add_saturating(last->sums[1], cell->sums[1]);
+            last->count += cell->count;
+            last->extra = nc_add_saturating(last->extra, cell->extra);
         }
     }
     strip->ordered = strip->cells.count = last ? (uint32_t)(last + 1 - strip->cells.at) : 0;
@@ -45,7 +45,7 @@ void nc_tidy_cells(nc_buckets *buckets, unsigned doublings) {
 }
 
 /* The first of the ordered cells that is not before this bucket. It is often the next. */
-static uint32_t place_of(nc_buckets *buckets, const nc_strip *strip, int64_t bucket) {
+static uint32_t index_of(nc_buckets *buckets, const nc_strip *strip, int64_t bucket) {
     const nc_cell *cells = strip->cells.at;
     uint32_t low = 0, count = strip->ordered;
     if (count == 0 || cells[count - 1].bucket < bucket)
@@ -67,7 +67,7 @@ nc_cell *nc_find_cell(nc_buckets *buckets, uint32_t index, int64_t time) {
         nc_tidy_cells(buckets, 1);
     nc_strip *strip = NC_SLOT(buckets->arena, buckets->strips, index);
     const int64_t bucket = nc_bucket_of(buckets, time);
-    strip->latest = place_of(buckets, strip, bucket);
+    strip->latest = index_of(buckets, strip, bucket);
     if (strip->latest < strip->ordered && strip->cells.at[strip->latest].bucket == bucket)
         return &strip->cells.at[strip->latest];
 
@@ -77,6 +77,6 @@ nc_cell *nc_find_cell(nc_buckets *buckets, uint32_t index, int64_t time) {
     nc_cell *cell = NC_PUSH(buckets->arena, strip->cells);
     *cell = buckets->holds_values ? (nc_cell){bucket, .lowest = INFINITY, .highest = -INFINITY,
                                               .latest_time = INT64_MIN}
-                                  : (nc_cell){bucket, .sums = {0, 0}};
+                                  : (nc_cell){bucket, .count = 0, .extra = 0};
     return cell;
 }

@@ -11,7 +11,10 @@
 typedef struct {
     int64_t bucket; /* First, to sort by. */
     union {
-        int64_t sums[2];
+        struct {
+            int64_t count; /* Of bytes, slices or samples. */
+            int64_t extra; /* Interned bytes, or nanoseconds on a CPU. */
+        };
         struct {
             double lowest, highest, latest;
             int64_t latest_time;
@@ -31,7 +34,7 @@ typedef struct {
     nc_arena *arena;
     unsigned width_log2;
     uint32_t most_cells; /* Once tidied, besides two for each strip. */
-    bool holds_values;   /* Otherwise sums. */
+    bool holds_values;   /* Otherwise a count and its extra. */
     uint64_t cell_count;
     uint64_t searches; /* Since the last tidying. */
     NC_ARRAY(nc_strip) strips;

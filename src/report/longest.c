@@ -4,17 +4,17 @@
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-/* The length of the slice at this place from the longest, found a digit at a time. Leaves `place`
+/* The length of the slice at this rank from the longest, found a digit at a time. Leaves `rank`
  * counting among those of that very length. */
-static uint64_t length_at(const nc_longest *longest, uint32_t *place) {
+static uint64_t length_at(const nc_longest *longest, uint32_t *rank) {
     uint64_t length = 0;
     for (int shift = 64 - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
         uint32_t counts[DIGITS + 1] = {0};
         NC_EACH (slice, longest->kept)
             counts[NC_MIN(((uint64_t)-slice->negated_length ^ length) >> shift, DIGITS)]++;
         uint64_t digit = DIGITS - 1;
-        for (; counts[digit] < *place; digit--)
-            *place -= counts[digit];
+        for (; counts[digit] < *rank; digit--)
+            *rank -= counts[digit];
         length |= digit << shift;
     }
     return length;

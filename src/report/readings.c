@@ -34,15 +34,15 @@ static uint32_t gauge_of_memory(nc_reporter *self, const nc_item *item) {
 /* Several GPUs may use one track. */
 NC_INLINE uint32_t gauge_of_counter(nc_reporter *self, const nc_item *item) {
     const nc_gpu_counter *counter = &self->playback.query->parser.gpu_counter;
-    uint32_t *guess = NC_SLOT(self->arena, self->gauges_of_tracks, counter->track);
-    if (NC_UNLIKELY(!*guess || self->gauges.at[*guess - 1].gpu != counter->gpu))
-        *guess = 1 + find_gauge(self, counter->track,
-                                (nc_gauge){.machine = item->row.machine,
-                                           .name = counter->name,
-                                           .definition = counter->definition,
-                                           .gpu = counter->gpu,
-                                           .pid = NC_NO_ID});
-    return *guess - 1;
+    uint32_t *guess = nc_index_slot(self->arena, &self->gauges_of_tracks, counter->track);
+    if (NC_UNLIKELY(*guess == NC_NONE || self->gauges.at[*guess].gpu != counter->gpu))
+        *guess = find_gauge(self, counter->track,
+                            (nc_gauge){.machine = item->row.machine,
+                                       .name = counter->name,
+                                       .definition = counter->definition,
+                                       .gpu = counter->gpu,
+                                       .pid = NC_NO_ID});
+    return *guess;
 }
 
 static void take_value(nc_reporter *self, const nc_item *item) {
@@ -65,7 +65,7 @@ static void take_sample(nc_reporter *self, const nc_item *item) {
     nc_sampled_thread *thread =
         NC_ENTRY(self->arena, self->sampled, (uint64_t)row->ids.tid, row->machine);
     *thread = (nc_sampled_thread){row->machine, row->ids.tid, item->time, thread->samples + 1};
-    nc_cell_at(&self->samples, self->sampled.latest, item->time)->sums[0]++;
+    nc_cell_at(&self->samples, self->sampled.latest, item->time)->count++;
 }
 
 static void watch(void *context, const nc_item *item) {

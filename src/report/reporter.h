@@ -47,14 +47,14 @@ typedef struct {
     nc_source_count descriptors;
     NC_ARRAY(int64_t) interned_bytes; /* By sequence. */
     NC_TABLE(nc_gauge) gauges;
-    nc_indexes gauges_of_tracks; /* The latest of each, plus one. */
+    nc_indexes gauges_of_tracks; /* The latest of each. */
     nc_buckets values;           /* By gauge. */
     NC_TABLE(nc_sampled_thread) sampled;
     nc_buckets samples; /* By those. */
 
     /* From the play. */
     NC_TABLE(nc_report_row) rows;
-    nc_indexes rows_of_tracks, rows_of_threads; /* Plus one. */
+    nc_indexes rows_of_tracks, rows_of_threads;
     nc_buckets activity; /* By row: slices that end, and nanoseconds on a CPU. */
     nc_cpus cpus;
     nc_longest longest[NC_SLICE_CLASSES];

@@ -15,11 +15,11 @@ static uint32_t add_row(nc_reporter *self, uint64_t key, uint32_t scope, nc_repo
 }
 
 uint32_t nc_row_of_thread(nc_reporter *self, uint32_t thread) {
-    uint32_t *known = NC_SLOT(self->arena, self->rows_of_threads, thread);
-    if (NC_UNLIKELY(!*known))
-        *known = 1 + add_row(self, thread, THREADS_ROW,
-                             (nc_report_row){.track = NC_NONE, .thread = thread});
-    return *known - 1;
+    uint32_t *known = nc_index_slot(self->arena, &self->rows_of_threads, thread);
+    if (NC_UNLIKELY(*known == NC_NONE))
+        *known =
+            add_row(self, thread, THREADS_ROW, (nc_report_row){.track = NC_NONE, .thread = thread});
+    return *known;
 }
 
 static NC_NOINLINE uint32_t find_row(nc_reporter *self, uint32_t index) {
@@ -38,15 +38,15 @@ static NC_NOINLINE uint32_t find_row(nc_reporter *self, uint32_t index) {
 static void see_slice(void *context, const nc_slice *slice) {
     nc_reporter *self = context;
     const nc_model *model = &self->playback.model;
-    uint32_t *known = NC_SLOT(self->arena, self->rows_of_tracks, slice->track);
-    if (NC_UNLIKELY(!*known))
-        *known = 1 + find_row(self, slice->track);
-    const uint32_t index = *known - 1;
+    uint32_t *known = nc_index_slot(self->arena, &self->rows_of_tracks, slice->track);
+    if (NC_UNLIKELY(*known == NC_NONE))
+        *known = find_row(self, slice->track);
+    const uint32_t index = *known;
     nc_report_row *row = &self->rows.at[index];
     nc_diagnose_slice(&self->diagnosis, model, slice);
     nc_add_slice(&self->names, model, slice);
     /* A track's slices come in the order of their ends. */
-    nc_cell_at(&self->activity, index, slice->begin.time + NC_MAX(slice->duration, 0))->sums[0]++;
+    nc_cell_at(&self->activity, index, slice->begin.time + NC_MAX(slice->duration, 0))->count++;
     row->slices++;
     if (NC_UNLIKELY(slice->duration == NC_UNENDED)) {
         nc_offer_slice(
@@ -80,7 +80,7 @@ static void see_stint(void *context, const nc_stint *stint) {
         nc_cell *cell = nc_cell_at(activity, row, time);
         const int64_t end =
             NC_MIN(stint->end.time - 1, nc_end_of_bucket(activity->width_log2, time)) + 1;
-        cell->sums[1] = nc_add_saturating(cell->sums[1], end - time);
+        cell->extra = nc_add_saturating(cell->extra, end - time);
         time = end;
     }
 }
@@ -99,6 +99,6 @@ void nc_play_rows(nc_reporter *self) {
     nc_diagnosis_play(&self->diagnosis, &self->playback,
                       (nc_observer){.slice = see_slice, .stint = see_stint});
     nc_cpus_finish(&self->cpus);
-    for (nc_slice_class class = 0; class < NC_SLICE_CLASSES; class ++)
-        nc_sort_longest(&self->longest[class], self->arena);
+    for (nc_slice_class group = 0; group < NC_SLICE_CLASSES; group++)
+        nc_sort_longest(&self->longest[group], self->arena);
 }

@@ -28,7 +28,7 @@ void nc_begin_sizes(nc_reporter *self) {
 
 static nc_cell *add_bytes(nc_reporter *self, int64_t time, int64_t bytes) {
     nc_cell *cell = nc_cell_at(&self->sizes, 0, time);
-    cell->sums[0] += bytes;
+    cell->count += bytes;
     return cell;
 }
 
@@ -42,7 +42,7 @@ static void spread_bytes(nc_reporter *self, nc_span times, int64_t bytes) {
 
 static void add_interned(nc_reporter *self, uint32_t sequence, int64_t time, int64_t bytes) {
     *NC_SLOT(self->arena, self->interned_bytes, sequence) += bytes;
-    nc_cell_at(&self->sizes, 0, time)->sums[1] += bytes;
+    nc_cell_at(&self->sizes, 0, time)->extra += bytes;
 }
 
 NC_INLINE int64_t size_in_cut(int64_t time, size_t kept) {
@@ -81,10 +81,10 @@ void nc_size_run(nc_reporter *self, const nc_run *run) {
     while (plain < end) {
         const nc_shape *shape = plain->shape;
         const int64_t time = plain->time;
-        nc_cell *cell = add_packet(
-            self,
-            &(packet_facts){time, plain->sequence, shape->payload_field, shape->kept_size,
-                            nc_stretch_of(shape->payload, plain->frame), shape->is_bare_event});
+        nc_cell *cell = add_packet(self, &(packet_facts){time, plain->sequence,
+                                                         shape->payload_field, shape->kept_size,
+                                                         nc_region_of(shape->payload, plain->frame),
+                                                         shape->is_bare_event});
         const uint64_t same_bits = UINT64_MAX << self->sizes.width_log2;
         int64_t bytes = 0;
         for (plain++; cell && plain < end && !((uint64_t)(plain->time ^ time) & same_bits) &&
@@ -92,7 +92,7 @@ void nc_size_run(nc_reporter *self, const nc_run *run) {
              plain++)
             bytes += size_in_cut(plain->time, plain->shape->kept_size);
         if (cell)
-            cell->sums[0] += bytes;
+            cell->count += bytes;
     }
 }
 
@@ -128,7 +128,7 @@ int64_t nc_lasting_bytes(const nc_reporter *self, int64_t start) {
     int64_t bytes = self->lasting_bytes + (int64_t)(tracks ? all.bytes / all.items * tracks : 0);
     NC_EACH (strip, self->sizes.strips)
         NC_EACH (cell, strip->cells)
-            bytes += cell->bucket < nc_bucket_of(&self->sizes, start) ? cell->sums[1] : 0;
+            bytes += cell->bucket < nc_bucket_of(&self->sizes, start) ? cell->extra : 0;
     return bytes;
 }
 

@@ -48,7 +48,7 @@ static fate leave_unmoved(nc_mover *mover, const nc_site *site) {
     if (site->clock == NC_ON_BUNDLE_CLOCK && mover->converts_bundle)
         mover->has_failed = true;
     else
-        nc_note(mover->stage->faults, NC_UNMOVED_FIELD, "one in field %u has no time on %s",
+        nc_note(mover->stage->faults, NORMCLOCK_UNMOVED_FIELD, "one in field %u has no time on %s",
                 (unsigned)site->path[0], nc_describe_clock(mover->output_clock).text);
     return STAYS;
 }
@@ -92,7 +92,8 @@ static fate move_ns(nc_mover *mover, const nc_site *site, nc_bytes message, int6
     int64_t shift = time == 0 ? 0 : mover->stage->options->shift_ns;
     if (is_removable && *ns >= 0 && nc_add_saturating(time, shift) < 0) {
         if (site->kind == NC_SITE_START)
-            nc_note(mover->stage->faults, NC_REMOVED_PROCESS_START, "it would fall before zero");
+            nc_note(mover->stage->faults, NORMCLOCK_REMOVED_PROCESS_START,
+                    "it would fall before zero");
         return GOES;
     }
     if (nc_changes_clock(mover, site) && time < 0 && time != *ns)

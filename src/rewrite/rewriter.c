@@ -135,7 +135,7 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
     mover.is_v8_profile =
         moves && packet->has_legacy_event && nc_is_v8_profile(nc_part_of(packet, NC_TRACK_EVENT));
     if (moves && packet->has & NC_HAS(NC_PROTOVM))
-        nc_note(rewriter->stage->faults, NC_UNMOVED_PROTOVM,
+        nc_note(rewriter->stage->faults, NORMCLOCK_UNMOVED_PROTOVM,
                 "a ProtoVM keeps times inside its program");
     if (moves && packet->has & NC_HAS(NC_REMOTE_SYNC)) {
         mover.sync = nc_output_sync_in(timeline, packet);
@@ -163,7 +163,8 @@ void nc_put_rewritten(nc_rewriter *rewriter, const nc_entry *entry, unsigned pie
         if (!mover.has_failed)
             return;
         /* It stays on its own clock, where the snapshots still place those events that can be. */
-        nc_note(rewriter->stage->faults, NC_UNPLACED_FTRACE, "some of its events fall before zero");
+        nc_note(rewriter->stage->faults, NORMCLOCK_UNPLACED_FTRACE,
+                "some of its events fall before zero");
         nc_count_unplaced_bundle(timeline);
         mover.has_failed = mover.converts_bundle = false;
         mover.is_steady_current = false;

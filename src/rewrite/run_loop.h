@@ -13,12 +13,12 @@ NC_INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t count) {
 }
 
 /* Some vectors are copied whether or not they are needed, which saves a wrong guess. */
-NC_INLINE uint8_t *copy(uint8_t *to, const uint8_t *frame, nc_stretch stretch, size_t vectors) {
-    const uint8_t *from = frame + stretch.at;
+NC_INLINE uint8_t *copy(uint8_t *to, const uint8_t *frame, nc_region region, size_t vectors) {
+    const uint8_t *from = frame + region.at;
     copy_vectors(to, from, vectors);
-    for (size_t at = vectors * sizeof(vector); at < stretch.size; at += 2 * sizeof(vector))
+    for (size_t at = vectors * sizeof(vector); at < region.size; at += 2 * sizeof(vector))
         copy_vectors(to + at, from + at, 2);
-    return to + stretch.size;
+    return to + region.size;
 }
 
 /* May scribble on nine bytes. */
@@ -77,7 +77,7 @@ NC_INLINE uint8_t *add_label(const nc_plain *plain, uint8_t *to) {
     enum { TAG = NC_TAG(TracePacket_timestamp_clock_id_tag, NC_VARINT), TAG_SIZE = 2 };
     const uint8_t *frame = plain->frame;
     const size_t size = plain->shape->size, added = TAG_SIZE + nc_varint_size(plain->clock);
-    uint8_t *end = copy(to, frame, (nc_stretch){0, (uint16_t)size}, 2);
+    uint8_t *end = copy(to, frame, (nc_region){0, (uint16_t)size}, 2);
     if (NC_LIKELY(nc_grows_in_place(frame[1], (ptrdiff_t)added))) {
         to[1] = (uint8_t)(frame[1] + added);
     } else {
@@ -93,7 +93,7 @@ NC_INLINE uint8_t *write_run(const nc_plain *plain, size_t count, uint8_t *to) {
     for (const nc_plain *end = plain + count; plain < end;) {
         unsigned width = nc_varint_size((uint64_t)plain->time);
         if (plain->time == NC_STAYS_AS_IT_IS) {
-            to = copy(to, plain->frame, (nc_stretch){0, plain->shape->size}, 2);
+            to = copy(to, plain->frame, (nc_region){0, plain->shape->size}, 2);
             plain++;
         } else if (plain->time == NC_GAINS_LABEL) {
             to = add_label(plain++, to);

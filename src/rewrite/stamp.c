@@ -43,11 +43,11 @@ static bool may_be_newly_linked(nc_timeline *timeline, const nc_entry *entry, ui
  * output leaves that clock's relation to the output clock as it was. */
 static bool outlives_its_clock(const nc_stage *stage, const nc_entry *entry) {
     nc_timeline *timeline = stage->timeline;
-    if (entry->outcome != NC_UNPLACED || entry->cause == NC_NO_SEQUENCE_ID)
+    if (entry->outcome != NC_UNPLACED || entry->cause == NORMCLOCK_NO_SEQUENCE_ID)
         return false;
     const normclock_options *options = stage->options;
     uint32_t label = label_of_unplaced(stage, entry);
-    bool is_pathless = entry->cause == NC_NO_PATH;
+    bool is_pathless = entry->cause == NORMCLOCK_NO_PATH;
     if ((is_pathless || options->clock) && needs_no_path(entry, label))
         return true;
     bool is_moved = entry->machine != NC_HOST && nc_is_tied(timeline, entry->machine);

@@ -79,7 +79,7 @@ static nc_sequence *admit_sequence(nc_timeline *timeline, nc_entry *entry) {
 
 static void set_trace_clock(nc_timeline *timeline, uint32_t id) {
     if (id != timeline->trace_clock && timeline->is_relied_on)
-        nc_note(timeline->faults, NC_LATE_TRACE_CLOCK, "%s is named too far into the trace",
+        nc_note(timeline->faults, NORMCLOCK_LATE_TRACE_CLOCK, "%s is named too far into the trace",
                 nc_describe_clock(id).text);
     timeline->trace_clock = id;
     timeline->is_named = true;
@@ -121,7 +121,7 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
     nc_snapshot *snapshot = &timeline->snapshot;
     if (!nc_decode_snapshot(timeline->faults, packet->part[NC_SNAPSHOT], snapshot)) {
-        nc_note(timeline->faults, NC_INVALID_SNAPSHOT, "its fields are malformed");
+        nc_note(timeline->faults, NORMCLOCK_INVALID_SNAPSHOT, "its fields are malformed");
         entry->addition.verdict = NC_SNAPSHOT_MALFORMED;
         return;
     }
@@ -133,10 +133,10 @@ static void admit_snapshot(nc_timeline *timeline, nc_entry *entry) {
                                          packet->sequence, chooses ? named : before, &addition);
     entry->addition = addition;
     if (fault)
-        nc_note(timeline->faults, NC_INVALID_SNAPSHOT, "%s %s",
+        nc_note(timeline->faults, NORMCLOCK_INVALID_SNAPSHOT, "%s %s",
                 nc_describe_clock(addition.clock).text, fault);
     if (addition.verdict == NC_SNAPSHOT_TARGET_STEPPED_BACK)
-        nc_note(timeline->faults, NC_OUTPUT_STEPS_BACK, "%s reads less than it did before",
+        nc_note(timeline->faults, NORMCLOCK_OUTPUT_STEPS_BACK, "%s reads less than it did before",
                 nc_describe_clock(addition.clock).text);
     /* A snapshot that is invalid only for the clock that it names has still named it. */
     if (!named ||
@@ -171,7 +171,7 @@ static void choose_clock(nc_timeline *timeline, nc_entry *entry, const nc_sequen
         entry->clock_id = default_clock;
 }
 
-static void give_up(nc_entry *entry, nc_outcome outcome, nc_cause cause) {
+static void give_up(nc_entry *entry, nc_outcome outcome, normclock_code cause) {
     entry->outcome = outcome;
     entry->cause = cause;
 }
@@ -181,7 +181,7 @@ static void read_timestamp(nc_timeline *timeline, nc_entry *entry) {
     const nc_packet *packet = &entry->frame.packet;
     nc_clocks *clocks = &timeline->links.clocks;
     if (nc_is_sequence_clock(entry->clock_id) && packet->sequence == 0) {
-        give_up(entry, NC_UNPLACED, NC_NO_SEQUENCE_ID);
+        give_up(entry, NC_UNPLACED, NORMCLOCK_NO_SEQUENCE_ID);
         return;
     }
     entry->clock = nc_clocks_find(clocks, nc_clock_of_entry(entry, entry->clock_id));
@@ -191,10 +191,10 @@ static void read_timestamp(nc_timeline *timeline, nc_entry *entry) {
     entry->is_orphaned = entry->is_delta && nc_has_had_gap(clocks, entry->clock);
     entry->is_read = true;
     if (entry->is_orphaned)
-        give_up(entry, NC_LOST, NC_LOST_PACKETS);
+        give_up(entry, NC_LOST, NORMCLOCK_LOST_PACKETS);
     else if (!nc_clocks_read(clocks, entry->clock, packet->timestamp,
                              !(packet->has & NC_IS_CONTROL), &entry->ns))
-        give_up(entry, NC_UNPLACED, NC_OUT_OF_RANGE);
+        give_up(entry, NC_UNPLACED, NORMCLOCK_OUT_OF_RANGE);
 }
 
 static void admit_thread(nc_timeline *timeline, const nc_packet *packet, nc_sequence *sequence) {
@@ -237,7 +237,7 @@ static void admit_legacy_times(nc_timeline *timeline, nc_entry *entry, nc_sequen
         entry->legacy_us = packet->legacy_absolute_us;
     }
     if (entry->is_orphaned)
-        give_up(entry, NC_LOST, NC_LOST_PACKETS);
+        give_up(entry, NC_LOST, NORMCLOCK_LOST_PACKETS);
     if (entry->has_legacy_time)
         attempt_conversion(timeline, entry->machine);
 }
@@ -286,7 +286,7 @@ void nc_timeline_admit(nc_timeline *timeline, nc_entry *entry) {
     if (!entry->is_skipped && !(packet->has & NC_IS_CONTROL))
         admit_payload(timeline, entry, sequence);
     else if (entry->is_skipped && packet->has & (NC_HAS_TIMESTAMP | NC_HAS_LEGACY_TIME))
-        give_up(entry, NC_LOST, NC_LOST_PACKETS);
+        give_up(entry, NC_LOST, NORMCLOCK_LOST_PACKETS);
 }
 
 void nc_timeline_note_gap(nc_timeline *timeline) {

@@ -9,8 +9,8 @@ typedef struct {
     const uint8_t *first_category; /* NULL until the event has one. */
 } event_draft;
 
-static nc_stretch stretch(const event_draft *draft, const uint8_t *from, const uint8_t *to) {
-    return nc_stretch_in(draft->frame, from, to);
+static nc_region region(const event_draft *draft, const uint8_t *from, const uint8_t *to) {
+    return nc_region_in(draft->frame, from, to);
 }
 
 static nc_slot slot_of(const event_draft *draft, const nc_field *field) {
@@ -43,7 +43,7 @@ static void describe_field(event_draft *draft, const nc_field *field) {
     case TrackEvent_category_iids_tag:
         event->is_simple &= nc_is_number(field) && !event->category.at;
         if (draft->first_category)
-            event->category_iids = stretch(draft, draft->first_category, field->end);
+            event->category_iids = region(draft, draft->first_category, field->end);
         else if (nc_is_number(field))
             event->category_iid = slot_of(draft, field);
         draft->first_category = draft->first_category ? draft->first_category : field->start;
@@ -52,7 +52,7 @@ static void describe_field(event_draft *draft, const nc_field *field) {
         event->is_simple &=
             !nc_is_number(field) && !event->category_iid.size && !event->category.at;
         if (!nc_is_number(field))
-            event->category = stretch(draft, nc_contents(field).data, field->end);
+            event->category = region(draft, nc_contents(field).data, field->end);
         break;
     case TrackEvent_counter_value_tag:
     case TrackEvent_double_counter_value_tag:
@@ -61,7 +61,7 @@ static void describe_field(event_draft *draft, const nc_field *field) {
             !event->value.at && field->type == (event->has_real_value ? NC_FIXED64 : NC_VARINT);
         event->value = field->type == NC_VARINT
                            ? slot_of(draft, field)
-                           : (nc_slot){.at = stretch(draft, field->head, field->end).at};
+                           : (nc_slot){.at = region(draft, field->head, field->end).at};
         break;
     case TrackEvent_legacy_event_tag: describe_legacy_event(event, nc_contents(field)); break;
     case TrackEvent_debug_annotations_tag: event->has_annotations = true; break;
@@ -70,7 +70,7 @@ static void describe_field(event_draft *draft, const nc_field *field) {
     case TrackEvent_terminating_flow_ids_tag:
     case TrackEvent_terminating_flow_ids_old_tag: event->has_flows = true; break;
     case TrackEvent_name_tag:
-        event->name = stretch(draft, nc_contents(field).data, field->end);
+        event->name = region(draft, nc_contents(field).data, field->end);
         break;
     case TrackEvent_extra_counter_values_tag:
         event->is_simple &= field->type == NC_VARINT && event->counter_count < NC_SHAPE_COUNTERS;

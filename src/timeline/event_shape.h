@@ -13,8 +13,8 @@ typedef struct {
     bool is_all_interned; /* It is simple, with no text of its own and one category at most. */
     bool is_simple_counter, has_real_value; /* It has a track and a value, and no name. */
     uint8_t type, counter_count;
-    nc_stretch name, category; /* At 0 if they are absent. */
-    nc_stretch category_iids;  /* From the first field to the last, if there are several. */
+    nc_region name, category; /* At 0 if they are absent. */
+    nc_region category_iids;  /* From the first field to the last, if there are several. */
     nc_slot name_iid, category_iid, track, counters[NC_SHAPE_COUNTERS];
     nc_slot value;
 } nc_event_shape;

@@ -85,7 +85,7 @@ static bool read_late(nc_timeline *timeline, nc_entry *entry, nc_clock_key sourc
     uint32_t clock = nc_clocks_find(clocks, source);
     entry->ns = entry->frame.packet.timestamp;
     entry->is_delta = nc_is_delta_clock(clocks, clock);
-    entry->cause = entry->is_delta ? NC_DELTA_WITHOUT_BASE : NC_OUT_OF_RANGE;
+    entry->cause = entry->is_delta ? NORMCLOCK_DELTA_WITHOUT_BASE : NORMCLOCK_OUT_OF_RANGE;
     return clock == NC_NONE ||
            (!entry->is_delta && nc_clocks_read(clocks, clock, entry->ns, false, &entry->ns));
 }
@@ -100,7 +100,7 @@ static void settle(nc_timeline *timeline, nc_entry *entry, nc_conversion result,
     const int64_t earliest = moves ? -NC_MAX(timeline->options->shift_ns, 0) : 0;
     bool is_placed = result == NC_CONVERTED && time >= earliest;
     entry->outcome = is_placed ? NC_PLACED : NC_UNPLACED;
-    entry->cause = result == NC_PATHLESS ? NC_NO_PATH : NC_OUT_OF_RANGE;
+    entry->cause = result == NC_PATHLESS ? NORMCLOCK_NO_PATH : NORMCLOCK_OUT_OF_RANGE;
     if (is_placed)
         entry->time = (moves ? nc_shift_reading : nc_shift)(timeline, time);
 }
@@ -182,16 +182,16 @@ static void count_unplaced(nc_timeline *timeline, const nc_entry *entry) {
     nc_clock_text clock =
         nc_describe_clock(entry->clock_id ? entry->clock_id : timeline->trace_clock);
     nc_clock_text output = nc_describe_clock(nc_output_clock(timeline));
-    if (entry->cause == NC_LOST_PACKETS)
+    if (entry->cause == NORMCLOCK_LOST_PACKETS)
         nc_note(faults, entry->cause, "sequence %" PRIu32 " had lost its incremental state",
                 sequence);
-    else if (entry->cause == NC_NO_PATH)
+    else if (entry->cause == NORMCLOCK_NO_PATH)
         nc_note(faults, entry->cause, "%s, on sequence %" PRIu32 ", has no path to %s", clock.text,
                 sequence, output.text);
-    else if (entry->cause == NC_DELTA_WITHOUT_BASE)
+    else if (entry->cause == NORMCLOCK_DELTA_WITHOUT_BASE)
         nc_note(faults, entry->cause, "a delta on %s, on sequence %" PRIu32 ", has no snapshot yet",
                 clock.text, sequence);
-    else if (entry->cause == NC_NO_SEQUENCE_ID)
+    else if (entry->cause == NORMCLOCK_NO_SEQUENCE_ID)
         nc_note(faults, entry->cause, "%s belongs to a sequence, but there is no sequence id",
                 clock.text);
     else if (has_own_zero(timeline) && nc_is_sequence_clock(entry->clock_id))
@@ -215,12 +215,12 @@ static void count(nc_timeline *timeline, nc_entry *entry) {
         count_unplaced(timeline, entry);
     }
     if (timeline->options->unplaced == NORMCLOCK_FAIL)
-        nc_fail(
-            timeline->faults, NORMCLOCK_IMPOSSIBLE,
-            "a packet is %s, and --unplaced=fail forbids that: %s",
-            entry->outcome == NC_LOST ? "lost" : "unplaced",
-            timeline->faults->causes[entry->is_bundle_unplaced ? NC_UNPLACED_FTRACE : entry->cause]
-                .detail);
+        nc_fail(timeline->faults, NORMCLOCK_IMPOSSIBLE,
+                "a packet is %s, and --unplaced=fail forbids that: %s",
+                entry->outcome == NC_LOST ? "lost" : "unplaced",
+                timeline->faults
+                    ->causes[entry->is_bundle_unplaced ? NORMCLOCK_UNPLACED_FTRACE : entry->cause]
+                    .detail);
 }
 
 static void place_bundle(nc_timeline *timeline, nc_entry *entry) {
@@ -228,7 +228,7 @@ static void place_bundle(nc_timeline *timeline, nc_entry *entry) {
     entry->is_bundle_unplaced = !clock || !nc_has_path(timeline, nc_clock_of_entry(entry, clock));
     *(entry->is_bundle_unplaced ? &timeline->unplaced : &timeline->placed) += 1;
     if (entry->is_bundle_unplaced)
-        nc_note(timeline->faults, NC_UNPLACED_FTRACE, "%s has no path to %s at that point",
+        nc_note(timeline->faults, NORMCLOCK_UNPLACED_FTRACE, "%s has no path to %s at that point",
                 clock ? nc_describe_clock(clock).text : "its unknown clock",
                 nc_describe_clock(nc_output_clock(timeline)).text);
 }
@@ -242,7 +242,7 @@ void nc_inspect_bundle(nc_timeline *timeline, const nc_entry *entry) {
                              ? "an ftrace bundle is malformed"
                              : nc_damage_in_bundle(nc_part_of(packet, NC_FTRACE));
     if (damage)
-        nc_note(timeline->faults, NC_MALFORMED_PAYLOAD, "%s", damage);
+        nc_note(timeline->faults, NORMCLOCK_MALFORMED_PAYLOAD, "%s", damage);
 }
 
 bool nc_timeline_place(nc_timeline *timeline, nc_entry *entry, bool may_wait) {
@@ -264,7 +264,7 @@ bool nc_timeline_place(nc_timeline *timeline, nc_entry *entry, bool may_wait) {
         place_legacy_time(timeline, entry);
     if (is_open && entry->outcome != NC_UNPLACED && entry->lacks_legacy_base) {
         entry->outcome = NC_LOST;
-        entry->cause = NC_LOST_PACKETS;
+        entry->cause = NORMCLOCK_LOST_PACKETS;
     }
     if (packet->has & NC_HAS(NC_FTRACE) && entry->bundle.is_malformed)
         nc_inspect_bundle(timeline, entry);

@@ -54,7 +54,7 @@ NC_NOINLINE static nc_plain *pass_alike(nc_timeline *timeline, const nc_sequence
     const uint32_t id = sequence->id, index = (uint32_t)(sequence - timeline->sequences.at);
     const uint32_t label = context.label ? context.label : sequence->defaults_clock;
     const bool is_lost = context.traits & NC_IS_TIMED, has_label = context.traits & NC_IS_LABELLED;
-    normclock_notice *notice = &timeline->faults->causes[NC_LOST_PACKETS].notice;
+    normclock_notice *notice = &timeline->faults->causes[NORMCLOCK_LOST_PACKETS].notice;
     if (is_lost && (notice->count == 0 || timeline->options->unplaced != NORMCLOCK_KEEP ||
                     (has_label && label != context.label)))
         return plain;

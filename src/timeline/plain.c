@@ -50,18 +50,18 @@ NC_INLINE void plan_copies(nc_shape *shape, const uint8_t *frame, const nc_packe
     const uint8_t *value = packet->timestamp_field.data + 1,
                   *after = nc_end(packet->timestamp_field);
     nc_bytes label = packet->has & NC_HAS_LABEL ? packet->label_field : nc_between(end, end);
-    shape->lead = shape->rest = (nc_stretch){0, 0};
+    shape->lead = shape->rest = (nc_region){0, 0};
     if (label.data < value) {
-        shape->lead = nc_stretch_in(frame, first, label.data);
+        shape->lead = nc_region_in(frame, first, label.data);
         first = nc_end(label);
     } else if (label.data == after) {
         after = nc_end(label);
     } else {
-        shape->rest = nc_stretch_in(frame, nc_end(label), end);
+        shape->rest = nc_region_in(frame, nc_end(label), end);
         end = label.data;
     }
-    shape->before = nc_stretch_in(frame, first, value);
-    shape->after = nc_stretch_in(frame, after, end);
+    shape->before = nc_region_in(frame, first, value);
+    shape->after = nc_region_in(frame, after, end);
     shape->is_short = shape->lead.size + shape->rest.size == 0 &&
                       shape->before.size <= sizeof(uint64_t) && shape->after.size <= NC_SHAPE_HEAD;
     shape->kept_size =
@@ -118,7 +118,7 @@ bool nc_sketch_shape(const nc_shapes *shapes, const nc_timeline *timeline, nc_by
         (packet.has & (NC_HAS(NC_TRACK_EVENT) | NC_HAS(NC_INTERNED))) == NC_HAS(NC_TRACK_EVENT);
     shape->has_interned = packet.has & NC_HAS(NC_INTERNED);
     shape->payload_field = packet.payload_field;
-    shape->payload = nc_stretch_in(frame.data, packet.payload.data, nc_end(packet.payload));
+    shape->payload = nc_region_in(frame.data, packet.payload.data, nc_end(packet.payload));
     if (shapes->describes_events && packet.has & NC_HAS(NC_TRACK_EVENT))
         nc_describe_event(&shape->event, frame.data, packet.payload, shape->is_bare_event);
     else if (shapes->describes_events)

@@ -49,7 +49,7 @@ typedef struct {
     uint16_t size;      /* Of the frame. */
     uint16_t kept_size; /* Of the body, less the timestamp's value and the label. */
     /* What is kept: `lead` ends at a label before the timestamp, `rest` follows one after it. */
-    nc_stretch lead, before, after, rest;
+    nc_region lead, before, after, rest;
     bool is_short; /* It keeps only a word `before`, and NC_SHAPE_HEAD `after`, or less. */
     uint8_t probe_count;
 
@@ -57,7 +57,7 @@ typedef struct {
     bool is_bare_event; /* A track event, with no interned data beside it. */
     bool has_interned;
     uint32_t label, payload_field;
-    nc_stretch payload;
+    nc_region payload;
     nc_event_shape event;
 } nc_shape;
 

@@ -12,14 +12,14 @@ typedef struct {
 
 typedef struct {
     uint16_t at, size;
-} nc_stretch;
+} nc_region;
 
-NC_INLINE nc_stretch nc_stretch_in(const uint8_t *frame, const uint8_t *from, const uint8_t *to) {
-    return (nc_stretch){(uint16_t)(from - frame), (uint16_t)(to - from)};
+NC_INLINE nc_region nc_region_in(const uint8_t *frame, const uint8_t *from, const uint8_t *to) {
+    return (nc_region){(uint16_t)(from - frame), (uint16_t)(to - from)};
 }
 
 NC_INLINE nc_slot nc_slot_in(const uint8_t *frame, const uint8_t *from, const uint8_t *to) {
-    nc_stretch value = nc_stretch_in(frame, from, to);
+    nc_region value = nc_region_in(frame, from, to);
     return (nc_slot){~NC_CONTINUATION_BITS >> (64 - 8 * NC_MIN(value.size, 8)), value.at,
                      (uint8_t)value.size};
 }
@@ -32,6 +32,6 @@ NC_INLINE uint64_t nc_slot_value(const nc_slot *slot, const uint8_t *frame) {
     return value;
 }
 
-NC_INLINE nc_bytes nc_stretch_of(nc_stretch stretch, const uint8_t *frame) {
-    return (nc_bytes){frame + stretch.at, stretch.size};
+NC_INLINE nc_bytes nc_region_of(nc_region region, const uint8_t *frame) {
+    return (nc_bytes){frame + region.at, region.size};
 }

@@ -27,9 +27,9 @@ typedef struct {
     bool is_read; /* `ns` holds the timestamp in nanoseconds of that clock. */
     bool follows_default;
     bool is_delta;
-    bool has_stamp;   /* Its own timestamp was converted, whatever became of a legacy one. */
-    bool is_orphaned; /* It is a delta whose total may have gone with salvaged damage. */
-    nc_cause cause;   /* Why it is unplaced. */
+    bool has_stamp;       /* Its own timestamp was converted, whatever became of a legacy one. */
+    bool is_orphaned;     /* It is a delta whose total may have gone with salvaged damage. */
+    normclock_code cause; /* Why it is unplaced. */
 
     bool has_legacy_time; /* `legacy_us` overrides its timestamp. */
     bool lacks_legacy_base;

@@ -48,10 +48,11 @@ void nc_seek_anchor(nc_json_anchor *anchor, nc_json_scanner *scanner, nc_bytes k
 static bool find_wall_time(const nc_json_anchor *anchor, int64_t time, int64_t *wall_time) {
     const int64_t start = anchor->has_start ? anchor->start : time;
     *wall_time = time;
-    return anchor->unix_majority > 0 ||
-           (anchor->kind != NC_NO_ANCHOR &&
-            nc_subtract(time, anchor->kind == NC_START_OF_RECORDING ? start : 0, wall_time) &&
-            nc_add(*wall_time, anchor->wall_time, wall_time) && *wall_time >= 0);
+    if (anchor->unix_majority > 0)
+        return true;
+    const int64_t origin = anchor->kind == NC_START_OF_RECORDING ? start : 0;
+    return anchor->kind != NC_NO_ANCHOR && nc_subtract(time, origin, wall_time) &&
+           nc_add(*wall_time, anchor->wall_time, wall_time) && *wall_time >= 0;
 }
 
 static nc_reading reading_of(uint32_t clock, int64_t ns) {

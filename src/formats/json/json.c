@@ -24,7 +24,7 @@ typedef enum {
     AMONG_EVENTS,
     SEARCHING, /* For an event, after damage. */
     AT_END,
-} place;
+} parse_state;
 
 typedef struct {
     nc_importer importer;
@@ -40,7 +40,7 @@ typedef struct {
     size_t wanted; /* So much unread text is worth another try. */
     bool is_all;   /* No more text will join it. */
 
-    place place;
+    parse_state state;
     bool is_object, is_trace, has_elements;
     nc_blob key; /* Of the member at hand, */
     nc_json_extent extent;
@@ -89,14 +89,14 @@ static const uint8_t *scan_event(reader *self) {
 }
 
 static void skip_bytes(reader *self, size_t size) {
-    self->importing->notes.causes[NC_SKIPPED_DAMAGE].amount += size;
+    self->importing->notes.causes[NORMCLOCK_SKIPPED_DAMAGE].amount += size;
     self->at += size;
 }
 
 static void meet_damage(reader *self, const uint8_t *where, const char *complaint) {
     self->importing->notes.offset = offset_of(self, where);
-    if (self->place != SEARCHING && nc_may_skip_damage(self->importing, complaint))
-        self->place = SEARCHING;
+    if (self->state != SEARCHING && nc_may_skip_damage(self->importing, complaint))
+        self->state = SEARCHING;
     skip_bytes(self, NC_MIN(unread(self), 1));
 }
 
@@ -123,14 +123,14 @@ static bool meet_failure(reader *self) {
         meet_damage(self, scanner->stop, "this is not valid JSON");
     else if (unread(self) == self->limit)
         meet_limit(self, self->at, self->limit, "bytes for one JSON event");
-    else if (self->is_all && self->place == SEARCHING)
+    else if (self->is_all && self->state == SEARCHING)
         skip_bytes(self, 1);
     else
         return false;
     return true;
 }
 
-/* There is one for each place. False if it needs more text. */
+/* There is one for each state. False if it needs more text. */
 typedef bool step(reader *self);
 
 static bool pass_separators(reader *self) {
@@ -143,7 +143,7 @@ static bool pass_separators(reader *self) {
 static bool read_start(reader *self) {
     const nc_bytes text = without_lead(nc_between(self->at, self->end));
     self->is_object = *text.data == '{';
-    self->place = self->is_object ? AMONG_MEMBERS : AMONG_EVENTS;
+    self->state = self->is_object ? AMONG_MEMBERS : AMONG_EVENTS;
     self->at = text.data + 1;
     return true;
 }
@@ -175,7 +175,7 @@ static bool read_events(reader *self) {
     while (pass_separators(self)) {
         if (*self->at == ']') {
             self->at++;
-            self->place = self->is_object ? AMONG_MEMBERS : AT_END;
+            self->state = self->is_object ? AMONG_MEMBERS : AT_END;
             return true;
         }
         if (*self->at != '{')
@@ -198,7 +198,7 @@ static bool search(reader *self) {
         return meet_failure(self);
     if (nc_phase_of(&self->trace.event)) {
         take_event(self, end);
-        self->place = AMONG_EVENTS;
+        self->state = AMONG_EVENTS;
     } else {
         skip_bytes(self, 1);
     }
@@ -218,7 +218,7 @@ static bool read_key(reader *self) {
         return false;
     if (*self->at == '}') {
         self->at++;
-        self->place = AT_END;
+        self->state = AT_END;
         return true;
     }
     nc_json_scanner *scanner = fresh_scanner(self);
@@ -231,7 +231,7 @@ static bool read_key(reader *self) {
     const bool has_events = nc_json_is(key, "traceEvents") && *value == '[';
     self->trace.offset = offset_of(self, self->at);
     self->is_trace |= has_events || omission_for(key) == NC_SYSTEM_TRACE;
-    self->place = has_events ? AMONG_EVENTS : IN_MEMBER;
+    self->state = has_events ? AMONG_EVENTS : IN_MEMBER;
     self->at = value + has_events;
     nc_blob_set(self->trace.arena, &self->key, key);
     self->extent = (nc_json_extent){0};
@@ -275,9 +275,9 @@ static bool read_member(reader *self) {
         self->at--;
         meet_depth(self, self->at);
     } else if (extent->has_ended) {
-        self->place = AMONG_MEMBERS;
+        self->state = AMONG_MEMBERS;
     }
-    return self->place != IN_MEMBER;
+    return self->state != IN_MEMBER;
 }
 
 static bool read_past_end(reader *self) {
@@ -293,7 +293,7 @@ static void read_window(reader *self) {
         [AT_START] = read_start,      [AMONG_MEMBERS] = read_key, [IN_MEMBER] = read_member,
         [AMONG_EVENTS] = read_events, [SEARCHING] = search,       [AT_END] = read_past_end};
     nc_json_begin(&self->trace.event.scanner, self->end, self->unescaped);
-    while (!has_failed(self) && steps[self->place](self)) {
+    while (!has_failed(self) && steps[self->state](self)) {
     }
     const size_t left = unread(self);
     self->window_offset = offset_of(self, self->at);
@@ -324,24 +324,24 @@ static void skip(nc_importer *importer) {
     reader *self = (reader *)importer;
     read_last_text(self);
     skip_bytes(self, unread(self));
-    self->place = SEARCHING;
+    self->state = SEARCHING;
 }
 
 /* A bare array need not be closed. */
 static void note_any_cut(reader *self) {
     nc_faults *notes = &self->importing->notes;
-    if (has_failed(self) || self->place >= SEARCHING || (!self->is_object && unread(self) == 0))
+    if (has_failed(self) || self->state >= SEARCHING || (!self->is_object && unread(self) == 0))
         return;
     notes->offset = offset_of(self, self->at);
-    nc_note(notes, NC_CUT_SHORT, "the JSON is cut short");
-    notes->causes[NC_CUT_SHORT].amount = unread(self);
+    nc_note(notes, NORMCLOCK_CUT_SHORT, "the JSON is cut short");
+    notes->causes[NORMCLOCK_CUT_SHORT].amount = unread(self);
 }
 
 static void end(nc_importer *importer) {
     reader *self = (reader *)importer;
     nc_faults *notes = &self->importing->notes;
     read_last_text(self);
-    if (!self->is_trace && (self->is_object ? self->place == AT_END : self->has_elements))
+    if (!self->is_trace && (self->is_object ? self->state == AT_END : self->has_elements))
         nc_fail_without_offset(self->trace.arena->faults, NORMCLOCK_NOT_A_TRACE,
                                "not a trace but other JSON: a trace is an array of events that "
                                "have \"ph\", alone or as an object's \"traceEvents\"");

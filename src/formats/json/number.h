@@ -30,7 +30,7 @@ NC_INLINE uint64_t nc_find_non_digit(uint64_t word) {
     return ((word + NC_EACH_BYTE(0x7f - '9')) | (word - NC_EACH_BYTE('0'))) & NC_EACH_BYTE(0x80);
 }
 
-/* Of eight digits, the first in the lowest byte: neighbouring lanes are joined, three times. */
+/* Of eight digits, the first in the lowest byte: neighbouring parts are joined, three times. */
 NC_INLINE uint64_t nc_value_of_digits(uint64_t word) {
     word = (word & NC_EACH_BYTE(0x0f)) * (10 << 8 | 1) >> 8;
     word = (word & UINT64_C(0x00ff00ff00ff00ff)) * (100 << 16 | 1) >> 16;

@@ -45,6 +45,6 @@ void nc_note_omissions(const nc_json_omissions *omissions, nc_faults *notes) {
     if (total == 0)
         return;
     notes->offset = omissions->first_offset;
-    nc_note(notes, NC_LEFT_OUT_OF_JSON, "%s", list);
-    notes->causes[NC_LEFT_OUT_OF_JSON].notice.count = total;
+    nc_note(notes, NORMCLOCK_LEFT_OUT_OF_JSON, "%s", list);
+    notes->causes[NORMCLOCK_LEFT_OUT_OF_JSON].notice.count = total;
 }

@@ -88,9 +88,13 @@ static void take_end(nc_json_trace *trace, thread *open, const nc_json_record *e
 void nc_pair_json_events(nc_json_trace *trace) {
     NC_ARRAY(thread) threads = {0};
     nc_rewind_json_records(&trace->unpaired);
-    for (const nc_json_record *record; (record = nc_next_json_record(&trace->unpaired));)
-        (record->kind == NC_BEGIN_RECORD ? take_begin : take_end)(
-            trace, NC_SLOT(trace->arena, threads, record->track), record);
+    for (const nc_json_record *record; (record = nc_next_json_record(&trace->unpaired));) {
+        thread *open = NC_SLOT(trace->arena, threads, record->track);
+        if (record->kind == NC_BEGIN_RECORD)
+            take_begin(trace, open, record);
+        else
+            take_end(trace, open, record);
+    }
     NC_EACH (open, threads) {
         if (open->slices.count > 0)
             give_up(trace, open, open->slices.count);

@@ -120,11 +120,11 @@ static nc_nest open_legacy_event(nc_json_trace *trace, uint8_t phase) {
 
 /* 0 if it binds no flow. */
 static unsigned find_binding(const nc_json_trace *trace, uint64_t *id) {
-    return !read_id(member(trace, NC_JSON_BIND_ID), id)
-               ? 0
-               : (member(trace, NC_JSON_FLOW_IN)->type == NC_JSON_TRUE ? NC_DIRECTION_IN : 0U) |
-                     (member(trace, NC_JSON_FLOW_OUT)->type == NC_JSON_TRUE ? NC_DIRECTION_OUT
-                                                                            : 0U);
+    if (!read_id(member(trace, NC_JSON_BIND_ID), id))
+        return 0;
+    const bool comes_in = member(trace, NC_JSON_FLOW_IN)->type == NC_JSON_TRUE;
+    const bool goes_out = member(trace, NC_JSON_FLOW_OUT)->type == NC_JSON_TRUE;
+    return (comes_in ? NC_DIRECTION_IN : 0U) | (goes_out ? NC_DIRECTION_OUT : 0U);
 }
 
 /* Among the fields of a legacy event. */

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     nc_arena *arena;
     nc_json_event event; /* The one at hand. */
-    uint64_t offset;     /* Its place in the text. */
+    uint64_t offset;     /* Where it starts in the text. */
 
     nc_json_tracks tracks;
     nc_json_records records, unpaired;

@@ -56,10 +56,10 @@ static uint32_t track_without_id(nc_json_tracks *tracks, nc_json_track_kind kind
 /* False if it is text, or too large. Anything else that is no number is 0. */
 NC_INLINE bool read_id(const nc_json_value *value, int64_t *id) {
     *id = 0;
-    return nc_json_integer(value, id)
-               ? *id != INT64_MIN
-               : nc_json_scaled(value, 0, id) ||
-                     (value->type != NC_JSON_STRING && value->type != NC_JSON_NUMBER);
+    if (nc_json_integer(value, id))
+        return *id != INT64_MIN;
+    return nc_json_scaled(value, 0, id) ||
+           (value->type != NC_JSON_STRING && value->type != NC_JSON_NUMBER);
 }
 
 uint32_t nc_json_process(nc_json_tracks *tracks, const nc_json_value *pid) {

@@ -29,7 +29,8 @@ enum { NC_RECENT_THREAD_BITS = 8 };
 
 typedef struct {
     int64_t pid, tid;
-    uint32_t index_plus_one;
+    uint32_t index;
+    bool is_set;
 } nc_recent_thread;
 
 typedef struct {
@@ -58,11 +59,12 @@ NC_INLINE uint32_t nc_json_thread(nc_json_tracks *tracks, const nc_json_value *p
         return nc_find_json_thread(tracks, pid, tid);
     const uint64_t hash = ((uint64_t)ids.pid << 32 ^ (uint64_t)ids.tid) * NC_GOLDEN_RATIO;
     nc_recent_thread *recent = &tracks->recent[hash >> (64 - NC_RECENT_THREAD_BITS)];
-    if (NC_UNLIKELY(recent->pid != ids.pid || recent->tid != ids.tid || !recent->index_plus_one)) {
-        ids.index_plus_one = nc_find_json_thread(tracks, pid, tid) + 1;
+    if (NC_UNLIKELY(recent->pid != ids.pid || recent->tid != ids.tid || !recent->is_set)) {
+        ids.index = nc_find_json_thread(tracks, pid, tid);
+        ids.is_set = true;
         *recent = ids;
     }
-    return recent->index_plus_one - 1;
+    return recent->index;
 }
 
 uint32_t nc_add_json_track(nc_json_tracks *tracks, nc_json_track_kind kind, uint32_t parent,

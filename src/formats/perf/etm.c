@@ -97,7 +97,7 @@ static void add_step(etm *self, step added) {
 }
 
 static void note_gap(nc_profile *profile, const char *detail) {
-    nc_note_many(profile, NC_ETM_GAP, 1, detail);
+    nc_note_many(profile, NORMCLOCK_ETM_GAP, 1, detail);
 }
 
 static void read_range(nc_profile *profile, nc_cursor *body, uint32_t unit, int64_t time) {

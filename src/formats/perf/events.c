@@ -25,8 +25,8 @@ uint32_t nc_clock_of_linux(uint32_t id) {
 }
 
 /* A big-endian machine fills a word with bit fields from the top. */
-static bool has_flag(const nc_cursor *attr, uint64_t flags, unsigned place) {
-    return flags >> (attr->is_big_endian ? 63 - place : place) & 1;
+static bool has_flag(const nc_cursor *attr, uint64_t flags, unsigned bit) {
+    return flags >> (attr->is_big_endian ? 63 - bit : bit) & 1;
 }
 
 void nc_add_event_id(nc_perf_events *events, uint64_t id, uint64_t event) {
@@ -72,7 +72,7 @@ static size_t size_of(uint64_t fields) {
     return size;
 }
 
-/* The recorder puts the id in one place for all events, or leaves it out if it does not matter. */
+/* The recorder puts the id at one offset for all events, or leaves it out if it does not matter. */
 static bool records_name_events(const nc_perf_events *events) {
     return events->all.count > 1 && events->all.at->fields & (NC_SAMPLE_ID | NC_SAMPLE_IDENTIFIER);
 }

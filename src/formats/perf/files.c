@@ -84,34 +84,35 @@ static nc_bytes name_of(const normclock_function *function) {
     return (nc_bytes){(const uint8_t *)function->name.data, function->name.size};
 }
 
-static nc_bytes find_function(const normclock_function *functions, size_t count, uint64_t place) {
+static nc_bytes find_function(const normclock_function *functions, size_t count,
+                              uint64_t position) {
     size_t low = 0;
     for (size_t high = count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (functions[middle].start <= place)
+        if (functions[middle].start <= position)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == 0 || place - functions[low - 1].start >= functions[low - 1].size)
+    if (low == 0 || position - functions[low - 1].start >= functions[low - 1].size)
         return NC_NO_BYTES;
     return name_of(&functions[low - 1]);
 }
 
 static nc_bytes embedded_name(const nc_path_facts *facts, const nc_mapping *mapping,
                               uint64_t address) {
-    uint64_t place = address;
+    uint64_t position = address;
     if (facts->addressing != NC_BY_ADDRESS && !mapping->is_jit)
-        place += facts->bias - mapping->start +
-                 (facts->addressing == NC_BY_FILE_OFFSET ? mapping->offset : 0);
-    return find_function(facts->functions.at, facts->functions.count, place);
+        position += facts->bias - mapping->start +
+                    (facts->addressing == NC_BY_FILE_OFFSET ? mapping->offset : 0);
+    return find_function(facts->functions.at, facts->functions.count, position);
 }
 
 /* The kernel is loaded at a random address, which only the anchor gives away. */
 static bool find_anchor(nc_mapped_files *files, const normclock_binary *kernel) {
     const nc_bytes anchor = files->kernel_anchor.size ? files->kernel_anchor : NC_LITERAL("_stext");
     for (size_t i = 0; i < kernel->function_count; i++) {
-        files->anchor_place = kernel->functions[i].start;
+        files->anchor_start = kernel->functions[i].start;
         if (nc_same_bytes(name_of(&kernel->functions[i]), anchor))
             return true;
     }
@@ -135,13 +136,13 @@ static const normclock_binary *binary_of(nc_mapped_files *files, uint32_t index)
 static nc_bytes name_in_binary(nc_mapped_files *files, const nc_mapping *mapping,
                                uint64_t address) {
     const normclock_binary *binary = binary_of(files, mapping->file);
-    uint64_t place = address - mapping->start;
+    uint64_t position = address - mapping->start;
     if (nc_is_kernel_image(files, mapping->file))
-        place = address - (files->kernel_anchor.size ? mapping->offset : mapping->start) +
-                files->anchor_place;
+        position = address - (files->kernel_anchor.size ? mapping->offset : mapping->start) +
+                   files->anchor_start;
     else
-        place += binary->alignment ? mapping->offset % binary->alignment : mapping->offset;
-    return find_function(binary->functions, binary->function_count, place);
+        position += binary->alignment ? mapping->offset % binary->alignment : mapping->offset;
+    return find_function(binary->functions, binary->function_count, position);
 }
 
 nc_bytes nc_function_at(nc_mapped_files *files, const nc_mapping *mapping, uint64_t address,

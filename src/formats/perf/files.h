@@ -5,7 +5,7 @@
 #include "formats/perf/layout.h"
 #include "formats/perf/spaces.h"
 
-/* How an address is turned into the place of one of simpleperf's symbols. */
+/* How an address is turned into the position of one of simpleperf's symbols. */
 typedef enum { NC_BY_ADDRESS, NC_BY_FILE_OFFSET, NC_BY_MAPPING_OFFSET } nc_addressing;
 
 /* What the recording says of a path, apart from its mappings. */
@@ -33,7 +33,7 @@ typedef struct {
 
     uint32_t kernel_path;
     nc_bytes kernel_anchor; /* The symbol whose address the kernel's mapping has as its offset. */
-    uint64_t anchor_place;
+    uint64_t anchor_start;
 } nc_mapped_files;
 
 void nc_mapped_files_init(nc_mapped_files *files, nc_arena *arena,

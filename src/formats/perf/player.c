@@ -28,10 +28,10 @@ nc_perf_player *nc_perf_player_new(nc_profile *profile) {
 /* A file with a build id is listed even if no sample falls in it, since ETM data may need it. */
 static void play_mapping(nc_perf_player *player, const nc_happening *happening) {
     nc_profile *profile = player->profile;
-    nc_mapping mapping = {.start = happening->words[0],
-                          .end = happening->words[1],
-                          .offset = happening->words[2],
-                          .is_jit = happening->words[3],
+    nc_mapping mapping = {.start = happening->words[NC_MAPPING_START_WORD],
+                          .end = happening->words[NC_MAPPING_END_WORD],
+                          .offset = happening->words[NC_MAPPING_OFFSET_WORD],
+                          .is_jit = happening->words[NC_MAPPING_JIT_WORD],
                           .file = happening->detail};
     nc_mapped_file *file = &profile->files.all.at[mapping.file];
     if (!file->is_listed && nc_build_id_of(&profile->files, mapping.file).size > 0) {
@@ -43,7 +43,7 @@ static void play_mapping(nc_perf_player *player, const nc_happening *happening) 
 
 static void play(nc_perf_player *player, const nc_happening *happening) {
     nc_perf_tasks *tasks = &player->tasks;
-    tasks->now = happening->place > 0 ? happening->place : tasks->now;
+    tasks->now = happening->time > 0 ? happening->time : tasks->now;
     switch (happening->kind) {
     case NC_SAMPLED: nc_put_sample(player->samples, happening); break;
     case NC_MAPPED: play_mapping(player, happening); break;
@@ -59,18 +59,18 @@ static void finish(nc_perf_player *player) {
     nc_profile *profile = player->profile;
     if (profile->total_losses > profile->reported_losses) {
         const uint64_t unreported = profile->total_losses - profile->reported_losses;
-        nc_note_many(profile, NC_LOST_RECORDS, unreported, "the recorder fell behind");
+        nc_note_many(profile, NORMCLOCK_LOST_RECORDS, unreported, "the recorder fell behind");
         nc_put_loss(player->samples, player->tasks.now, NC_NONE, unreported);
     }
     if (profile->files.binaries->find && !profile->files.has_build_ids)
-        nc_note_many(profile, NC_NO_BUILD_IDS, profile->files.all.count,
+        nc_note_many(profile, NORMCLOCK_NO_BUILD_IDS, profile->files.all.count,
                      "the recording has no build ids, as is usual in a pipe or with -z");
 }
 
 static void play_next(nc_perf_player *player) {
     nc_profile *profile = player->profile;
     const nc_happening *happening = nc_sorter_next(&profile->happenings);
-    if (happening && happening->place <= profile->horizon) {
+    if (happening && happening->time <= profile->horizon) {
         play(player, happening);
     } else if (happening) {
         nc_sorter_put(&player->later, happening, happening->size, NC_NO_BYTES);

@@ -18,7 +18,7 @@ void nc_profile_init(nc_profile *profile, nc_importing *importing) {
     nc_sorter_init(&profile->happenings, arena, importing->spill);
 }
 
-void nc_note_many(nc_profile *profile, nc_cause cause, uint64_t count, const char *detail) {
+void nc_note_many(nc_profile *profile, normclock_code cause, uint64_t count, const char *detail) {
     nc_faults *notes = &profile->importing->notes;
     normclock_notice *notice = &notes->causes[cause].notice;
     if (count == 0)
@@ -43,8 +43,8 @@ void nc_note_undecoded(nc_profile *profile, uint32_t kinds) {
         [NC_BROKEN_FEATURES] = "damaged names or symbols",
         [NC_SECOND_RECORDING] = "a second recording after this one",
     };
-    nc_record *note = &profile->importing->notes.causes[NC_UNDECODED];
-    nc_note_many(profile, NC_UNDECODED, 1, "");
+    nc_record *note = &profile->importing->notes.causes[NORMCLOCK_UNDECODED];
+    nc_note_many(profile, NORMCLOCK_UNDECODED, 1, "");
     for (uint32_t fresh = kinds & ~profile->undecoded; fresh; fresh &= fresh - 1) {
         const size_t used = strlen(note->detail);
         (void)snprintf(note->detail + used, sizeof note->detail - used, "%s%s", used ? ", " : "",

@@ -19,9 +19,13 @@ typedef enum {
     NC_LOST,     /* Nothing; how many records. */
 } nc_happening_kind;
 
+/* The words of a sample, and of a mapping. */
+enum { NC_SAMPLE_PERIOD_WORD, NC_SAMPLE_IP_WORD, NC_SAMPLE_READINGS_WORD };
+enum { NC_MAPPING_START_WORD, NC_MAPPING_END_WORD, NC_MAPPING_OFFSET_WORD, NC_MAPPING_JIT_WORD };
+
 /* A record, decoded. It begins as nc_record_head does. */
 typedef struct __attribute__((may_alias)) {
-    int64_t place; /* Its time, if it has one. */
+    int64_t time; /* Without `has_time`, only where it sorts. */
     uint32_t size;
     uint16_t event;
     uint8_t kind;
@@ -82,7 +86,7 @@ NC_INLINE nc_cursor nc_cursor_in(const nc_profile *profile, nc_bytes bytes) {
 }
 
 /* Notes `count` occurrences at once. One that comes after the input has ended has no offset. */
-void nc_note_many(nc_profile *profile, nc_cause cause, uint64_t count, const char *detail);
+void nc_note_many(nc_profile *profile, normclock_code cause, uint64_t count, const char *detail);
 
 /* `kinds` has a bit for each, and they are all of one record. */
 void nc_note_undecoded(nc_profile *profile, uint32_t kinds);

@@ -289,7 +289,7 @@ static void check_end(reader *self) {
     const bool has_features = self->is_pipe || self->stage == PAST_THE_END;
     notes->offset = self->has_cut_record ? self->stream.offset : self->position;
     if (self->has_cut_record || !has_features) {
-        nc_note_many(&self->profile, NC_UNFINISHED_PROFILE, 1,
+        nc_note_many(&self->profile, NORMCLOCK_UNFINISHED_PROFILE, 1,
                      has_features ? "its last record is incomplete"
                                   : "its build ids, symbols and tie to the wall clock come last");
     } else if (is_among_records(self) && self->position == self->features_end) {

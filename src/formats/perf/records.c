@@ -12,19 +12,19 @@ enum {
 #define LONGEST_LIKELY_GAP (3600 * NC_SECOND)
 
 /* The recorder describes what was there before it began with a time of 0, which sorts first.
- * Where records have no times at all, they keep their place among those that have. */
+ * Where records have no times at all, they keep their order among those that have. */
 static nc_happening *add(nc_profile *profile, nc_happening_kind kind, const nc_perf_record *record,
                          const nc_perf_stamp *stamp, size_t words) {
-    int64_t place = stamp->time;
-    if (NC_LIKELY(place > 0))
-        nc_span_add(&profile->times, place);
+    int64_t time = stamp->time;
+    if (NC_LIKELY(time > 0))
+        nc_span_add(&profile->times, time);
     else if (kind == NC_SAMPLED || profile->events.all.count == 0 ||
              !profile->events.all.at->has_trailers)
-        place = NC_MAX(profile->times.last, 0);
+        time = NC_MAX(profile->times.last, 0);
     const size_t size = sizeof(nc_happening) + words * NC_WORD;
-    nc_happening *happening = nc_sorter_add(&profile->happenings, place, size);
+    nc_happening *happening = nc_sorter_add(&profile->happenings, time, size);
     profile->fresh++;
-    *happening = (nc_happening){.place = place,
+    *happening = (nc_happening){.time = time,
                                 .size = (uint32_t)size,
                                 .kind = (uint8_t)kind,
                                 .has_time = stamp->time > 0,
@@ -43,7 +43,7 @@ static void note_what_is_left_out(nc_profile *profile, const nc_perf_event *even
     if (kinds)
         nc_note_undecoded(profile, kinds);
     if (sample->stamp.time == 0)
-        nc_note_many(profile, NC_TIMELESS_SAMPLES, 1, "they are written without one");
+        nc_note_many(profile, NORMCLOCK_TIMELESS_SAMPLES, 1, "they are written without one");
 }
 
 static bool read_sample(nc_profile *profile, const nc_perf_record *record) {
@@ -146,7 +146,7 @@ static void read_loss(nc_profile *profile, nc_perf_record *record, nc_perf_stamp
         profile->total_losses += count;
     if (record->type == NC_PERF_LOST || stamp.time > 0) {
         profile->reported_losses += count;
-        nc_note_many(profile, NC_LOST_RECORDS, count, "the recorder fell behind");
+        nc_note_many(profile, NORMCLOCK_LOST_RECORDS, count, "the recorder fell behind");
         add(profile, NC_LOST, record, &stamp, 1)->words[0] = count;
     }
 }

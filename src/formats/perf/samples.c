@@ -63,7 +63,7 @@ static void describe(nc_buffer *out, const nc_perf_event *event, description_fie
 }
 
 static const nc_perf_reading *readings_of(const nc_happening *sample) {
-    return (const void *)&sample->words[2];
+    return (const void *)&sample->words[NC_SAMPLE_READINGS_WORD];
 }
 
 /* An event's first sample shows which others are read along with it. */
@@ -120,9 +120,9 @@ static uint64_t growth_of(nc_samples *samples, const nc_happening *sample, uint3
 
 static void put_counts(nc_samples *samples, const nc_happening *sample, uint32_t own_reading,
                        nc_buffer *out) {
-    if (sample->detail == 0 && sample->words[0] > 0)
+    if (sample->detail == 0 && sample->words[NC_SAMPLE_PERIOD_WORD] > 0)
         nc_put_number(out, PerfSample_timebase_count_tag,
-                      add_to_total(samples, sample, 0, sample->words[0]));
+                      add_to_total(samples, sample, 0, sample->words[NC_SAMPLE_PERIOD_WORD]));
     for (uint32_t i = 0; i < sample->detail; i++)
         nc_put_number(
             out, i == own_reading ? PerfSample_timebase_count_tag : PerfSample_follower_counts_tag,
@@ -137,7 +137,7 @@ void nc_put_sample(nc_samples *samples, const nc_happening *sample) {
     const uint32_t stack = nc_intern_stack(samples->stacks, sequence, sample);
     const unsigned mode = sample->misc & NC_MODE_BITS;
     nc_buffer *out =
-        nc_begin_timed_packet(samples->profile, sequence, sample->has_time ? sample->place : 0);
+        nc_begin_timed_packet(samples->profile, sequence, sample->has_time ? sample->time : 0);
     nc_nest payload = nc_open(out, TracePacket_perf_sample_tag, 0);
     if (sample->cpu != NC_NONE)
         nc_put_number(out, PerfSample_cpu_tag, sample->cpu);

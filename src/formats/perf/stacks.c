@@ -157,7 +157,8 @@ static size_t intern_frames(nc_stacks *stacks, nc_out_sequence *sequence,
 }
 
 uint32_t nc_intern_stack(nc_stacks *stacks, nc_out_sequence *sequence, const nc_happening *sample) {
-    const uint64_t *ip = &sample->words[1], *chain = ip + 1 + 2 * sample->detail;
+    const uint64_t *ip = &sample->words[NC_SAMPLE_IP_WORD];
+    const uint64_t *chain = &sample->words[NC_SAMPLE_READINGS_WORD + 2 * sample->detail];
     const uint64_t *end = (const uint64_t *)sample + sample->size / NC_WORD;
     size_t count = chain < end ? intern_frames(stacks, sequence, sample, chain, end) : 0;
     if (count == 0 && stacks->profile->events.all.at[sample->event].fields & NC_SAMPLE_IP)

@@ -25,7 +25,7 @@ static bool has_failed(const nc_perf_stream *stream) {
 }
 
 static void skip(nc_perf_stream *stream, uint64_t size) {
-    notes_of(stream)->causes[NC_SKIPPED_DAMAGE].amount += size;
+    notes_of(stream)->causes[NORMCLOCK_SKIPPED_DAMAGE].amount += size;
 }
 
 static void meet_damage(nc_perf_stream *stream, const char *complaint) {

@@ -159,7 +159,7 @@ void nc_play_fork(nc_perf_tasks *tasks, const nc_happening *happening) {
     /* The recorder makes up a fork for each thread that it finds, and once marked that only by
      * giving it no time. */
     const bool is_real =
-        !(happening->misc & NC_FORK_IS_SYNTHETIC) && (happening->place > 0 || tasks->now == 0);
+        !(happening->misc & NC_FORK_IS_SYNTHETIC) && (happening->time > 0 || tasks->now == 0);
     const nc_perf_thread *parent = NC_LOOK_UP(tasks->threads, happening->detail, 0);
     const uint32_t name = parent && parent->pid == parent_pid ? parent->name : NC_NO_STRING;
     if (is_real)
@@ -234,7 +234,7 @@ void nc_play_switch(nc_perf_tasks *tasks, const nc_happening *happening) {
     if (!thread || thread->is_shown_dead)
         return;
     if (happening->cpu == NC_NONE)
-        nc_note_many(tasks->profile, NC_STAND_IN_CPUS, 1,
+        nc_note_many(tasks->profile, NORMCLOCK_STAND_IN_CPUS, 1,
                      "they are shown on made-up CPUs from 1000 up");
     if (!thread->is_announced)
         announce(tasks, thread);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "packet/scan.h"
+
 #define ETMV4_MAGIC UINT64_C(0x4040404040404040)
 #define ETE_MAGIC UINT64_C(0x5050505050505050)
 
@@ -9,8 +11,16 @@
 #define FIRST_TRACK (UINT64_C(0x45544d) << 32)
 
 enum { OLD_ETMV4_REGISTERS = 7, OLD_ETMV3_REGISTERS = 4, TRACE_ID_BITS = 0x7f };
-enum { SLICE_BEGIN = 1, SLICE_END, INSTANT };
 enum { COUNTS_CYCLES_BIT = 7, HAS_TIMESTAMPS_BIT = 11, FIRST_AA64_INSTRUCTION_SET = 4 };
+
+/* Where fields of four bits begin in the registers. */
+enum {
+    IDR0_INSTRUCTION_SET = 4,
+    IDR1_MINOR = 4,
+    IDR1_MAJOR = 8,
+    DEVARCH_MAJOR = 12,
+    DEVARCH_MINOR = 16
+};
 
 bool nc_read_trace_unit(nc_cursor *entries, uint64_t version, nc_trace_unit *unit) {
     const uint64_t magic = nc_next64(entries);
@@ -74,32 +84,32 @@ static uint32_t four_bits(uint32_t word, unsigned lowest) {
 
 /* As the trace processor's table of configurations has it. */
 static void put_configuration(nc_profile *profile, const nc_trace_unit *unit) {
-    const bool is_aa64 = unit->is_ete || four_bits(unit->idr0, 4) >= FIRST_AA64_INSTRUCTION_SET;
+    const bool is_aa64 =
+        unit->is_ete || four_bits(unit->idr0, IDR0_INSTRUCTION_SET) >= FIRST_AA64_INSTRUCTION_SET;
+    const uint32_t versions = unit->is_ete ? unit->device_architecture : unit->idr1;
+    const uint32_t counts_cycles = unit->idr0 >> COUNTS_CYCLES_BIT & 1;
+    const uint32_t has_timestamps = unit->config >> HAS_TIMESTAMPS_BIT & 1;
     put_argument(profile, "cs_trace_id", NULL, unit->trace_id);
     put_argument(profile, "core_profile", "CORTEX_A", 0);
     put_argument(profile, "arch_version", is_aa64 ? "AA64" : "V8", 0);
     put_argument(profile, "major_version", NULL,
-                 unit->is_ete ? four_bits(unit->device_architecture, 12)
-                              : four_bits(unit->idr1, 8));
+                 four_bits(versions, unit->is_ete ? DEVARCH_MAJOR : IDR1_MAJOR));
     put_argument(profile, "minor_version", NULL,
-                 unit->is_ete ? four_bits(unit->device_architecture, 16)
-                              : four_bits(unit->idr1, 4));
+                 four_bits(versions, unit->is_ete ? DEVARCH_MINOR : IDR1_MINOR));
     put_argument(profile, "max_speculation_depth", NULL, unit->idr8);
-    put_argument(profile, "bool_flags", NULL,
-                 (unit->idr0 >> COUNTS_CYCLES_BIT & 1) | (unit->config >> HAS_TIMESTAMPS_BIT & 1)
-                                                             << 1);
+    put_argument(profile, "bool_flags", NULL, counts_cycles | has_timestamps << 1);
 }
 
 void nc_end_session(nc_profile *profile, nc_trace_unit *unit) {
     if (unit->is_in_session)
-        nc_end_payload(profile, open_event(profile, unit, unit->session_end, SLICE_END, NULL));
+        nc_end_payload(profile, open_event(profile, unit, unit->session_end, NC_TYPE_END, NULL));
     unit->is_in_session = false;
 }
 
 void nc_begin_session(nc_profile *profile, nc_trace_unit *unit, int64_t time) {
     unit->session_end = NC_MAX(NC_MIN(unit->session_end, time), unit->session_start);
     nc_end_session(profile, unit);
-    nc_nest event = open_event(profile, unit, time, SLICE_BEGIN, "ETM session");
+    nc_nest event = open_event(profile, unit, time, NC_TYPE_BEGIN, "ETM session");
     put_argument(profile, "cpu", NULL, unit->cpu);
     if (unit->is_described)
         put_configuration(profile, unit);
@@ -109,7 +119,7 @@ void nc_begin_session(nc_profile *profile, nc_trace_unit *unit, int64_t time) {
 }
 
 void nc_put_chunk(nc_profile *profile, nc_trace_unit *unit, int64_t time, uint64_t size) {
-    nc_nest event = open_event(profile, unit, time, INSTANT, "ETM chunk");
+    nc_nest event = open_event(profile, unit, time, NC_TYPE_INSTANT, "ETM chunk");
     put_argument(profile, "size", NULL, size);
     nc_end_payload(profile, event);
 }

@@ -138,7 +138,7 @@ static nc_descriptor *reserve_track(nc_parser *parser, const nc_message *descrip
         track->name = name;
     if (track->reading == catalog->reading) {
         if (ids.pid != NC_NO_ID && track->ids.pid != NC_NO_ID && ids.pid != track->ids.pid)
-            nc_note(parser->stage->faults, NC_REUSED_TRACK,
+            nc_note(parser->stage->faults, NORMCLOCK_REUSED_TRACK,
                     "the events of process %" PRId64 " land in process %" PRId64, ids.pid,
                     track->ids.pid);
         return track;

@@ -64,7 +64,7 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
     item->size = parser->size;
     item->role = (uint8_t)nc_role_of(shape);
     uint64_t name_iid = nc_short_value(&shape->name_iid, frame);
-    nc_bytes name = shape->name.at ? nc_stretch_of(shape->name, frame) : NC_ABSENT;
+    nc_bytes name = shape->name.at ? nc_region_of(shape->name, frame) : NC_ABSENT;
     if (uuid && nc_wants(parser, NC_WANTS_ROWS | NC_WANTS_SLICES))
         nc_find_track(parser, scope, uuid);
     if (nc_wants(parser, NC_WANTS_ROWS)) {
@@ -76,7 +76,7 @@ NC_INLINE void finish_plain_event(nc_parser *parser, const nc_plain *plain) {
             nc_add_named_event(parser, nc_event_type_of(shape->type),
                                uuid ? scope->last_address : scope->thread_address, name_iid, name);
         added->category = nc_category_in_shape(parser, shape, frame);
-        nc_add_tail(parser, nc_stretch_of(plain->shape->payload, frame), shape->has_annotations,
+        nc_add_tail(parser, nc_region_of(plain->shape->payload, frame), shape->has_annotations,
                     shape->has_flows);
     }
     nc_deliver(parser);
@@ -172,6 +172,6 @@ bool nc_parse_bare_event(nc_parser *parser, const nc_plain *plain, uint64_t ordi
     parser->sequence = plain->sequence;
     enter_plain(parser, plain, ordinal);
     if (!shape->event.is_simple_counter || !parse_simple_counter(parser, plain))
-        nc_read_track_event(parser, nc_stretch_of(shape->payload, plain->frame));
+        nc_read_track_event(parser, nc_region_of(shape->payload, plain->frame));
     return true;
 }

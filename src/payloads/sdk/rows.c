@@ -38,7 +38,7 @@ static NC_NOINLINE uint32_t look_up_strings(nc_parser *parser, const nc_plain *p
     uint32_t name = iid ? nc_interned_string(&parser->scopes, plain->sequence,
                                              InternedData_event_names_tag, iid)
                     : shape->name.at
-                        ? nc_slice_name_of(parser->catalog, nc_stretch_of(shape->name, frame))
+                        ? nc_slice_name_of(parser->catalog, nc_region_of(shape->name, frame))
                         : NC_NO_STRING;
     uint32_t style = nc_style_number(
         parser->events, (nc_style){nc_category_in_shape(parser, shape, frame),

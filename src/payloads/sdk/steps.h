@@ -93,9 +93,9 @@ NC_INLINE nc_item_role nc_role_of(const nc_event_shape *shape) {
 NC_INLINE uint32_t nc_category_in_shape(nc_parser *parser, const nc_event_shape *shape,
                                         const uint8_t *frame) {
     if (shape->category_iids.at)
-        return nc_category_by_iids(parser, nc_stretch_of(shape->category_iids, frame));
+        return nc_category_by_iids(parser, nc_region_of(shape->category_iids, frame));
     if (shape->category_iid.bits)
         return nc_category_by_iid(parser, nc_short_value(&shape->category_iid, frame));
-    return shape->category.at ? nc_string_of(parser->catalog, nc_stretch_of(shape->category, frame))
+    return shape->category.at ? nc_string_of(parser->catalog, nc_region_of(shape->category, frame))
                               : NC_NO_STRING;
 }

@@ -44,8 +44,8 @@ static void put_values(nc_page_data *data, const nc_cell *cell) {
     nc_put_byte(data->out, ']');
 }
 
-/* Ends a row with a strip's cells. Sizes and activity have a second sum, activity's in thousandths
- * of the bucket. */
+/* Ends a row with a strip's cells. Sizes and activity have their extra too, activity's in
+ * thousandths of the bucket. */
 static void end_with_cells(nc_page_data *data, const nc_buckets *buckets, uint32_t index) {
     const nc_strip strip =
         index < buckets->strips.count ? buckets->strips.at[index] : (nc_strip){0};
@@ -61,11 +61,11 @@ static void end_with_cells(nc_page_data *data, const nc_buckets *buckets, uint32
         if (buckets->holds_values)
             put_values(data, cell);
         else
-            nc_put_whole(data, cell->sums[0]);
+            nc_put_whole(data, cell->count);
         if (buckets == &data->reporter->sizes)
-            nc_put_whole(data, cell->sums[1]);
+            nc_put_whole(data, cell->extra);
         if (buckets == &data->reporter->activity)
-            nc_put_whole(data, (int64_t)(NC_MIN((double)cell->sums[1] / width, 1) * 2000 + 1) / 2);
+            nc_put_whole(data, (int64_t)(NC_MIN((double)cell->extra / width, 1) * 2000 + 1) / 2);
     }
     nc_put_string(data->out, "]]");
 }
@@ -148,13 +148,13 @@ static void put_samples(nc_page_data *data) {
     end_buckets(data, &reporter->samples, order.count);
 }
 
-static void put_cpu_level(nc_page_data *data, unsigned width) {
+static void put_cpu_tier(nc_page_data *data, unsigned width) {
     const nc_cpus *cpus = &data->reporter->cpus;
     put_grid(data, width);
     for (uint32_t i = 0; i < NC_MIN(cpus->all.count, MOST_CPUS) && nc_has_room(data); i++) {
         int64_t previous = data->axis.first >> width;
         nc_put_string(data->out, ",[");
-        NC_EACH (cell, nc_level_of_cpu(cpus, &cpus->all.at[i], width)->cells) {
+        NC_EACH (cell, nc_tier_of_cpu(cpus, &cpus->all.at[i], width)->cells) {
             nc_put_whole(data, cell->bucket - previous);
             put_row_number(data, nc_row_of_thread(data->reporter, cell->thread));
             nc_put_whole(data, cell->share);
@@ -166,7 +166,7 @@ static void put_cpu_level(nc_page_data *data, unsigned width) {
     nc_put_byte(data->out, ']');
 }
 
-/* Every second level, from the widest, so that it is the narrowest that may not fit. */
+/* Every second tier, from the widest, so that it is the narrowest that may not fit. */
 static void put_cpus(nc_page_data *data) {
     const nc_cpus *cpus = &data->reporter->cpus;
     nc_begin_list(data, "cpus", NC_SMALL_BUDGET);
@@ -178,11 +178,11 @@ static void put_cpus(nc_page_data *data) {
     }
     nc_end_list(data, cpus->all.count);
 
-    const unsigned levels = cpus->all.count ? (cpus->widest - cpus->narrowest + 1) / 2 + 1 : 0;
-    nc_begin_list(data, "cpuLevels", NC_CPU_BUDGET);
-    for (unsigned level = levels; level-- > 0 && nc_next_row(data);)
-        put_cpu_level(data, NC_MIN(cpus->narrowest + 2 * level, cpus->widest));
-    nc_end_list(data, levels);
+    const unsigned tiers = cpus->all.count ? (cpus->widest - cpus->narrowest + 1) / 2 + 1 : 0;
+    nc_begin_list(data, "cpuTiers", NC_CPU_BUDGET);
+    for (unsigned tier = tiers; tier-- > 0 && nc_next_row(data);)
+        put_cpu_tier(data, NC_MIN(cpus->narrowest + 2 * tier, cpus->widest));
+    nc_end_list(data, tiers);
 }
 
 /* A thread that was never on a CPU is as busy as its slices are long. */
@@ -215,8 +215,8 @@ static void put_activity(nc_page_data *data) {
 }
 
 /* A name is written once in a list, and after that by its number among the list's names. */
-static void put_slices(nc_page_data *data, const char *name, nc_slice_class class, size_t budget) {
-    const nc_longest *longest = &data->reporter->longest[class];
+static void put_slices(nc_page_data *data, const char *name, nc_slice_class group, size_t budget) {
+    const nc_longest *longest = &data->reporter->longest[group];
     nc_map numbers = {0};
     uint32_t names = 0;
     nc_begin_list(data, name, budget);

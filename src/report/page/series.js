@@ -25,7 +25,7 @@ function widened(series) {
 }
 
 const isWideEnough = (series, nsPerPixel) => series.width >= NARROWEST_BUCKET * nsPerPixel;
-const levelFor = (series, nsPerPixel) => (isWideEnough(series, nsPerPixel) ? series : levelFor(widened(series), nsPerPixel));
+const tierFor = (series, nsPerPixel) => (isWideEnough(series, nsPerPixel) ? series : tierFor(widened(series), nsPerPixel));
 const startOf = (series, bucket) => series.phase + bucket * series.width;
 const bucketAt = (series, time) => Math.floor((time - series.phase) / series.width);
 

@@ -91,7 +91,7 @@ function detailNotice() {
     change({ withReport: true });
   }, { class: "link" });
   const notice = element("p", { id: "detail", class: "hint" }, text, offer);
-  const widths = [cpus[0]?.levels[0].width, data.activity.rows.length && data.activity.grid[0],
+  const widths = [cpus[0]?.tiers[0].width, data.activity.rows.length && data.activity.grid[0],
     data.samples.rows.length && data.samples.grid[0], gauges.length && data.gauges.grid[0]].filter((width) => width > 1024);
   follow(["view"], () => {
     const thousandth = lengthOf(state.view) / 1000;
@@ -130,7 +130,7 @@ function showTimeline() {
   const nothing = hint("No track matches the search.");
   const area = element("div", { id: "tracks", tabindex: 0, role: "application", "aria-label": "Timeline", "aria-describedby": "keys" },
     element("div", { id: "ruler" }, zoomControls(), detailNotice(), element("div", { id: "axis", class: "track slim" }, element("div", { class: "label" }), timeAxis())),
-    element("div", { id: "lanes" }, trackNode(sizeTrack()), chosen, ...groups, nothing, windowShade()));
+    element("div", { id: "track-list" }, trackNode(sizeTrack()), chosen, ...groups, nothing, windowShade()));
   section("timeline", "Timeline", area, leftOut(data.cpus, "CPUs"), leftOut(data.rows, "threads and tracks"), leftOut(data.gauges, "GPU plots"),
     element("p", { id: "keys", class: "hint" }, "Drag across the tracks to select a window, or an edge to adjust it. Tap or point to read. ",
       "Drag the axis to pan; Ctrl and the wheel zoom. Keys: arrows move and read, Shift with ← → selects, Enter takes a slice, + and − zoom, 0 shows all, Esc clears."));

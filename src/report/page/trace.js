@@ -58,9 +58,9 @@ const longestLeftOut = Math.max(...[[data.threadSlices, threadSlices], [data.tra
 const cpus = data.cpus.rows.map(([machine, number, busy], index) => ({
   title: joined([`CPU ${number}`, onMachine(machine)], " "),
   busy,
-  levels: data.cpuLevels.rows.map(([width, phase, ...lanes]) =>
-    seriesOf([width, phase], lanes[index], (row, share, load) => ({ row, share, load }))).reverse(),
-})).filter((cpu) => cpu.levels.length);
+  tiers: data.cpuTiers.rows.map(([width, phase, ...ofEach]) =>
+    seriesOf([width, phase], ofEach[index], (row, share, load) => ({ row, share, load }))).reverse(),
+})).filter((cpu) => cpu.tiers.length);
 
 function readValues(values) {
   const [latest, lowest, highest] = Array.isArray(values) ? values : [values, values, values];

@@ -30,26 +30,26 @@ function bucketText(series, time) {
   return [bucket, bucket + 1].map((edge) => offset(clamp(startOf(series, edge), 0, data.length), series.width / 10)).join(" to ");
 }
 
-// `shareOf` takes the level, and returns what gives a cell's height from 0 to 1.
+// `shareOf` takes the tier, and returns what gives a cell's height from 0 to 1.
 function paintBars(pen, scale, series, top, height, shareOf) {
-  const level = levelFor(series, scale.nsPerPixel);
-  const share = shareOf(level);
+  const tier = tierFor(series, scale.nsPerPixel);
+  const share = shareOf(tier);
   pen.fillStyle = themed("--stripe");
   pen.fillRect(0, top, scale.width, height);
   pen.fillStyle = themed("--bars");
-  for (const cell of cellsIn(level, scale.from, scale.to)) {
+  for (const cell of cellsIn(tier, scale.from, scale.to)) {
     const bar = Math.max(Math.min(share(cell), 1) * height, 1);
-    fillBucket(pen, scale, level, cell.bucket, top + height - bar, bar);
+    fillBucket(pen, scale, tier, cell.bucket, top + height - bar, bar);
   }
 }
 
 // The square root keeps quiet stretches visible beside a burst.
-function byCount(level) {
-  const most = highestOf(level.cells, "count") || 1;
+function byCount(tier) {
+  const most = highestOf(tier.cells, "count") || 1;
   return (cell) => Math.sqrt(cell.count / most);
 }
 
-const byCpu = (level) => (cell) => cell.cpu / level.width;
+const byCpu = (tier) => (cell) => cell.cpu / tier.width;
 
 function sizeTrack() {
   return {
@@ -58,36 +58,36 @@ function sizeTrack() {
     height: PLOT,
     paint: (pen, scale) => paintBars(pen, scale, sizes, 0, PLOT, byCount),
     read(scale, time) {
-      const level = levelFor(sizes, scale.nsPerPixel);
-      const cell = cellAt(level, time);
-      return { lines: ["Data", cell ? `about ${bytes(cell.count, 2)}` : "none", bucketText(level, time)] };
+      const tier = tierFor(sizes, scale.nsPerPixel);
+      const cell = cellAt(tier, time);
+      return { lines: ["Data", cell ? `about ${bytes(cell.count, 2)}` : "none", bucketText(tier, time)] };
     },
   };
 }
 
 function cpuTrack(cpu) {
-  const levelAt = (scale) => cpu.levels.find((level) => isWideEnough(level, 0.6 * scale.nsPerPixel)) ?? cpu.levels.at(-1);
+  const tierAt = (scale) => cpu.tiers.find((tier) => isWideEnough(tier, 0.6 * scale.nsPerPixel)) ?? cpu.tiers.at(-1);
   return {
     title: cpu.title,
     notes: [],
     height: CPU,
     paint(pen, scale) {
-      const [level, colourOf] = [levelAt(scale), colours("--strong")];
+      const [tier, colourOf] = [tierAt(scale), colours("--strong")];
       pen.fillStyle = themed("--stripe");
       pen.fillRect(0, 0, scale.width, CPU);
-      for (const { bucket, row, load } of cellsIn(level, scale.from, scale.to)) {
+      for (const { bucket, row, load } of cellsIn(tier, scale.from, scale.to)) {
         const bar = Math.max((load / 100) * CPU, 1);
         pen.fillStyle = colourOf(rowAt(row).title);
-        fillBucket(pen, scale, level, bucket, CPU - bar, bar);
+        fillBucket(pen, scale, tier, bucket, CPU - bar, bar);
       }
     },
     read(scale, time) {
-      const level = levelAt(scale);
-      const cell = cellAt(level, time);
+      const tier = tierAt(scale);
+      const cell = cellAt(tier, time);
       const share = (value) => (value ? `${value}%` : "<1%");
       const lines = !cell ? [`${cpu.title}: idle, or not recorded`]
         : [`${rowAt(cell.row).title} ran most: ${share(cell.share)}`, rowAt(cell.row).owner, `${cpu.title} was ${share(cell.load)} busy`];
-      return { lines: [...lines, bucketText(level, time)] };
+      return { lines: [...lines, bucketText(tier, time)] };
     },
   };
 }
@@ -143,11 +143,11 @@ function sliceNear(slices, scale, time) {
 }
 
 function readStrip(row, series, scale, time) {
-  const level = levelFor(series, scale.nsPerPixel);
-  const { count = 0, cpu = 0 } = cellAt(level, time) ?? {};
+  const tier = tierFor(series, scale.nsPerPixel);
+  const { count = 0, cpu = 0 } = cellAt(tier, time) ?? {};
   const facts = series === row.samples ? [counted(count, "sample")]
-    : [row.cpu && `on a CPU for ${percent(cpu / level.width)}`, row.sliceCount && counted(count, "slice ends", "slices end")];
-  return { lines: [row.title, row.owner, joined(facts), bucketText(level, time)] };
+    : [row.cpu && `on a CPU for ${percent(cpu / tier.width)}`, row.sliceCount && counted(count, "slice ends", "slices end")];
+  return { lines: [row.title, row.owner, joined(facts), bucketText(tier, time)] };
 }
 
 function busyText(row) {
@@ -195,26 +195,26 @@ function gaugeTrack(gauge) {
     notes: [joined([gauge.owner, Number.isFinite(peak) && `peak ${gauge.format(peak)}`])],
     height,
     paint(pen, scale) {
-      const level = levelFor(gauge.values, scale.nsPerPixel);
-      const cells = [cellBefore(level, scale.from), ...cellsIn(level, scale.from, scale.to)].filter(Boolean);
+      const tier = tierFor(gauge.values, scale.nsPerPixel);
+      const cells = [cellBefore(tier, scale.from), ...cellsIn(tier, scale.from, scale.to)].filter(Boolean);
       pen.fillStyle = themed("--stripe");
       pen.fillRect(0, 0, scale.width, height);
       Object.assign(pen, { fillStyle: themed("--band"), strokeStyle: themed("--accent"), lineWidth: 1.25 });
       cells.forEach((cell, index) => {
-        fillBucket(pen, scale, level, cell.bucket, y(cell.highest), y(cell.lowest) - y(cell.highest));
-        pen.lineTo(scale.x(startOf(level, cell.bucket)), y(cell.latest));
-        pen.lineTo(cells[index + 1] ? scale.x(startOf(level, cells[index + 1].bucket)) : scale.width, y(cell.latest));
+        fillBucket(pen, scale, tier, cell.bucket, y(cell.highest), y(cell.lowest) - y(cell.highest));
+        pen.lineTo(scale.x(startOf(tier, cell.bucket)), y(cell.latest));
+        pen.lineTo(cells[index + 1] ? scale.x(startOf(tier, cells[index + 1].bucket)) : scale.width, y(cell.latest));
       });
       pen.stroke();
     },
     read(scale, time) {
-      const level = levelFor(gauge.values, scale.nsPerPixel);
-      const [cell, before] = [cellAt(level, time), cellBefore(level, time)];
+      const tier = tierFor(gauge.values, scale.nsPerPixel);
+      const [cell, before] = [cellAt(tier, time), cellBefore(tier, time)];
       const { format } = gauge;
       const text = !cell ? joined(["no value here", before && `the one before is ${format(before.latest)}`], "; ")
         : cell.lowest === cell.highest ? format(cell.latest)
           : `lowest ${format(cell.lowest)}, highest ${format(cell.highest)}, last ${format(cell.latest)}`;
-      return { lines: [joined([gauge.title, gauge.owner]), text, bucketText(level, time)] };
+      return { lines: [joined([gauge.title, gauge.owner]), text, bucketText(tier, time)] };
     },
   };
 }
