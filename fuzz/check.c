@@ -29,7 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.salvage = draw(&settings, 2);
     options.lookahead = draw(&settings, 8) == 1 ? 0 : options.lookahead;
     options.input_name = "</script>\xff";
-    bytes trace;
+    bytes trace, space = {0};
+    /* Only then does a check play slices. */
+    if (chunking % 2)
+        options.scratch = scratch_in(&space);
     draw_trace(&input, &trace);
 
     result filtered = run(options, view_of(&trace), 0);
@@ -57,5 +60,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         release_result(&other);
     }
     release_result(&filtered), release_result(&json), release_result(&chunked), release(&trace);
+    release(&space);
     return 0;
 }

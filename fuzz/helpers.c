@@ -44,22 +44,6 @@ static void wait_for(void *context, normclock_task *task) {
         run_one(self, (size_t)(next_random(&self->state) % self->count));
 }
 
-static bool put_by(void *context, uint64_t offset, const void *data, size_t size) {
-    static const uint8_t zeros[4096];
-    bytes *space = context;
-    while (space->size < offset + size)
-        append(space, zeros, sizeof zeros);
-    memcpy(space->data + offset, data, size);
-    return true;
-}
-
-static bool take_back(void *context, uint64_t offset, void *data, size_t size) {
-    const bytes *space = context;
-    REQUIRE(offset + size <= space->size);
-    memcpy(data, space->data + offset, size);
-    return true;
-}
-
 /* Bytes that do not compress, so that there is more than one task's worth. */
 static void add_filler(bytes *trace, uint64_t *state) {
     bytes noise = {0}, packet = {0};
@@ -130,7 +114,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     crew helpers = {.state = state};
     options.helpers = (normclock_helpers){start, wait_for, &helpers, (unsigned)choice >> 6};
-    options.scratch = (normclock_scratch){put_by, take_back, &space};
+    options.scratch = scratch_in(&space);
     bool is_pushed_once = layers & 2 && trace.data[0] != '\n';
     result helped = run_changing(options, view_of(&trace),
                                  is_pushed_once ? (view){NULL, 0} : view_of(&trace), chunking);

@@ -16,7 +16,7 @@ MUTANTS = [
     ("timeline/placing.h", "nc_path_update(cached, &path);", "", "times"),
     ("timeline/admit.c", "nc_has_had_gap(clocks, entry->clock)", "false", "times"),
     ("timeline/learning.c", "fix(draft, fixed_end, field->end, 0x80);", ";", "scanner"),
-    ("rewrite/mover.c", "others->sum_out = time;", "", "times"),
+    ("rewrite/steady.c", "nc_add_wrapping(*sum, mover->steady->offset)", "*sum", "times"),
     ("rewrite/legacy.c", "if (missing != 0)", "if (false)", "list"),
     (
         "rewrite/mover.c",

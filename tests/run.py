@@ -1,9 +1,12 @@
 """Runs every test and counts them: run.py FOLDER_OF_REPLAYERS"""
 
+import io
+import os
 import re
 import subprocess
 import sys
 import unittest
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from harness import BUILD, EMULATOR, ROOT
@@ -31,15 +34,28 @@ def property_tests(folder: Path) -> tuple[int, int]:
     return len(targets) - len(failed), len(failed)
 
 
+def classes() -> list[unittest.TestSuite]:
+    """A module that cannot be imported stands as one test, which fails."""
+    modules = unittest.defaultTestLoader.discover(str(ROOT / "tests"))
+    return [unittest.TestSuite([each]) for module in modules for each in module]
+
+
+def class_of_tests(index: int) -> tuple[int, int]:
+    said = io.StringIO()
+    result = unittest.TextTestRunner(stream=said).run(classes()[index])
+    if not result.wasSuccessful():
+        print(said.getvalue(), flush=True)
+    for test, reason in result.skipped:
+        print(f"skipped {test.id()}: {reason}", flush=True)
+    broken = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
+    return max(result.testsRun - len(broken) - len(result.skipped), 0), len(broken)
+
+
 def main() -> int:
     counts = [unit_tests("unit"), unit_tests("tables"), property_tests(Path(sys.argv[1]))]
-    result = unittest.TextTestRunner(stream=sys.stdout).run(
-        unittest.defaultTestLoader.discover(str(ROOT / "tests"))
-    )
-    for test, reason in result.skipped:
-        print(f"skipped {test.id()}: {reason}")
-    broken = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
-    counts.append((result.testsRun - len(broken) - len(result.skipped), len(broken)))
+    sys.stdout.flush()
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        counts += pool.map(class_of_tests, range(len(classes())))
     passed, failed = map(sum, zip(*counts))
     print(f"{passed} passed, {failed} failed")
     return int(failed > 0)

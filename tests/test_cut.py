@@ -44,6 +44,16 @@ class OddPackets(CutTest):
         text += kernel((5, 11, "50{1:1 7:1}"), (45, 21, "51{1:1}"))
         self.assertIn(("binder async rcv", 21), self.slices(self.cut(text, 40, 60), "name tid"))
 
+    def test_a_legacy_end_that_ends_its_steps_is_written_again(self):
+        edges = [(10, "nav", "b"), (20, "step", "b"), (60, "nav", "e"), (100, "nav", "b")]
+        text = LEGACY_THREAD + events(
+            *((ts, f'23:"{name}" 22:"c" {legacy(phase, "6:1")}') for ts, name, phase in edges)
+        )
+        piece = self.cut(text, 50, 80)
+        self.assertEqual(self.columns(piece, "ts", kinds=["slice_end"]), [(60,), (80,)])
+        ends = [(name, ts + dur) for name, ts, dur in self.slices(piece, "name ts dur") if dur > 0]
+        self.assertCountEqual(ends, [("nav", 60), ("step", 60)])
+
     def test_a_thread_that_is_named_only_after_the_window(self):
         text = kernel((10, 11, "409{1:0}")) + '8:90 10:3 2{1{1:10 3:"app"} 2{1:11 2:"ui" 3:10}}'
         self.assertEqual(self.columns(self.cut(text, 5, 20), "pid tid"), [(10, 11)])
@@ -252,6 +262,15 @@ class Owners(CutTest):
             (60, 0, "4{2:0 6:9}"),
         )
         self.assertNotIn(7, values(self.cut(text, 50, 80), 1, 1, 2, 4, 2))
+
+    def test_a_birth_that_is_carried_leaves_its_thread_runnable_only_if_it_still_is(self):
+        taken = [(1, 7, '3{2:"B|7|never ends"}'), (3, 1, '235{1:7 2:"new" 3:0}')]
+        slept = [(4, 0, '4{2:0 5:"new" 6:7}'), (5, 7, "4{2:7 4:1 6:0}")]
+        for later, sleepers in (slept, [7]), ([], []):
+            piece = self.cut(kernel(*taken, *later, (60, 9, '3{2:"I|9|inside"}')), 50, 80)
+            self.assertEqual(values(piece, 1, 1, 2, 235, 1), [7])
+            self.assertEqual(values(piece, 1, 117, 3), sleepers)
+            self.assertEqual(values(piece, 1, 117, 4), [4] * len(sleepers))
 
     def test_a_thread_in_a_namespace(self):
         text = '8:1 10:1 2{1{1:100 2:1 3:"app" 6:1} 2{1:101 3:100 2:"outer" 4:2}}\n8:5 10:2 79:100 60{1:1 4{1:1 2:2}}\n'

@@ -142,6 +142,24 @@ static void notices_have_codes(void **state) {
     normclock_close(job);
 }
 
+static void a_check_with_no_scratch_space_counts_every_refused_event(void **state) {
+    (void)state;
+    static const uint8_t first[] = {0x0a, 8, 0x40, 1, 0x50, 1, 0x5a, 2, 0x48, 3}; /* An instant. */
+    static const uint8_t last[] = {0x0a, 8, 0x40, 9, 0x50, 1, 0x5a, 2, 0x48, 3};  /* Another. */
+    static const uint8_t refused[] = {0x0a, 8,    0x40, 5,    0x50,
+                                      1,    0x5a, 2,    0x48, 4}; /* A bare counter. */
+    bytes trace = {0};
+    append(&trace, first, sizeof first);
+    append(&trace, last, sizeof last);
+    for (int i = 0; i < 50; i++)
+        append(&trace, refused, sizeof refused);
+    normclock_options options = small_options();
+    options.format = NORMCLOCK_CHECK_JSON;
+    const char *words = "\"refused_event\",\"severity\":\"warning\",\"count\":50,";
+    result checked = run(options, view_of(&trace), 0);
+    assert_non_null(memmem(checked.output.data, checked.output.size, words, strlen(words)));
+}
+
 static void a_failed_write_ends_the_job(void **state) {
     (void)state;
     bytes trace = some_trace();
@@ -374,6 +392,7 @@ int main(void) {
         cmocka_unit_test(nothing_is_allocated_after_set_up),
         cmocka_unit_test(errors_are_sticky_and_have_offsets),
         cmocka_unit_test(notices_have_codes),
+        cmocka_unit_test(a_check_with_no_scratch_space_counts_every_refused_event),
         cmocka_unit_test(a_failed_write_ends_the_job),
         cmocka_unit_test(misuse_is_refused),
         cmocka_unit_test(options_may_be_of_an_older_or_a_newer_header),

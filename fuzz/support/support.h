@@ -68,6 +68,9 @@ typedef struct {
 /* The defaults, with limits that make a small workspace. */
 normclock_options small_options(void);
 
+/* The caller releases `space`. */
+normclock_scratch scratch_in(bytes *space);
+
 /* A `chunking` of 0 pushes all at once; any other is a seed for the sizes of the pushes. */
 result run(normclock_options options, view input, uint64_t chunking);
 

@@ -131,7 +131,10 @@ static void restate_thread(nc_plan *plan, uint32_t thread) {
     } else if (has_chain(plan, cpu)) {
         *NC_SLOT(plan->arena, kernel->earlier_on_cpu, thread) = kernel->last_on_cpu.at[state->cpu];
         kernel->last_on_cpu.at[state->cpu] = thread;
-    } else if (state->activity == NC_WOKEN && !is_needed_as_birth(plan, thread)) {
+    } else if (state->activity == NC_WOKEN && is_needed_as_birth(plan, thread)) {
+        nc_map_put(plan->arena, &plan->births, state->since.serial, kernel->piece, 0);
+        nc_add_at_its_time(plan, state->since, kernel->piece, NC_CARRY, NC_NO_BYTES);
+    } else if (state->activity == NC_WOKEN) {
         nc_buffer_emptied(&plan->scratch);
         put_waking(plan, thread, cpu);
         nc_replace_item(plan, state->since, kernel->piece);

@@ -104,13 +104,15 @@ static const nc_loaded *pick_by_exceptions(nc_writer *writer, const nc_item *ite
                                            const nc_loaded *first, bool is_home) {
     const nc_loaded *end = writer->loaded.at + writer->loaded.count, *next = first, *edits = first;
     bool is_wanted = is_home, is_left_out = false;
-    int64_t time = item->time;
+    int64_t time = item->time, again_at = NC_NO_TIME;
     for (; next < end && next->key / 2 == first->key / 2; next++) {
         const nc_exception *exception = &next->exception;
         edits += exception->action != NC_EDIT;
         is_left_out |= exception->action == NC_LEAVE_OUT;
         if (exception->action == NC_ADD_PACKET)
             add_at_item(writer, item, next);
+        if (exception->action == NC_REPEAT)
+            again_at = exception->time;
         if (exception->action != NC_CARRY)
             continue;
         /* Of several times, that nearest to its own. */
@@ -128,6 +130,8 @@ static const nc_loaded *pick_by_exceptions(nc_writer *writer, const nc_item *ite
     pick->choice.edit_count = edited.edit_count;
     if (time != item->time)
         move(writer, pick, item, time);
+    if (again_at != NC_NO_TIME)
+        move(writer, add_pick(writer, item, first->exception.piece), item, again_at);
     return next;
 }
 

@@ -43,6 +43,16 @@ static void carry_end(nc_plan *plan, nc_origin end, int piece) {
         nc_plan_edit(plan, end.serial, (unsigned)piece, (nc_edit){.kind = NC_END_ONLY});
 }
 
+/* A reader ends such a slice only at its lane's next event, which in a piece may take another lane.
+ * The parent's end is sure to find the right one. */
+static void repeat_parents_end(nc_plan *plan, nc_origin end) {
+    const int piece = nc_piece_at(plan->window, end.time);
+    if (!nc_is_piece(plan->window, piece) || plan->window->bounds[piece + 1] == INT64_MAX)
+        return;
+    end.time = plan->window->bounds[piece + 1];
+    nc_add_at_its_time(plan, end, (unsigned)piece, NC_REPEAT, NC_NO_BYTES);
+}
+
 static NC_NOINLINE void plan_in_full(nc_plan *plan, const nc_slice *slice) {
     bool is_selected = nc_selects_slice(plan->query, &plan->model, slice);
     nc_pieces pieces =
@@ -57,6 +67,9 @@ static NC_NOINLINE void plan_in_full(nc_plan *plan, const nc_slice *slice) {
     if ((plan->query->selection || slice->begin.flags & NC_IS_TANGLED) &&
         nc_untangle_slice(plan, slice, is_selected, pieces))
         return;
+    if (nc_is_borrowed(slice->end) && plan->model.tracks.at[slice->track].has_lanes &&
+        !plan->query->selection)
+        repeat_parents_end(plan, slice->end);
     for (int piece = pieces.first; piece <= pieces.last; piece++) {
         carry_begin(plan, slice, piece);
         carry_end(plan, slice->end, piece);

@@ -16,7 +16,8 @@ typedef enum {
     NC_AT_ITS_TIME,
 } nc_landing;
 
-typedef enum { NC_CARRY, NC_LEAVE_OUT, NC_EDIT, NC_ADD_PACKET } nc_action;
+/* NC_REPEAT writes an item that the piece has a second time. */
+typedef enum { NC_CARRY, NC_LEAVE_OUT, NC_EDIT, NC_ADD_PACKET, NC_REPEAT } nc_action;
 
 /* A record of the sorter. Bytes follow it for an edit that has any, and for an added packet. */
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct nc_plan {
     unsigned next_edge;
     NC_ARRAY(nc_track_use) track_uses; /* By descriptor. */
     nc_map introduced; /* Threads that are gone or to come, by the pieces that name them. */
+    nc_map births;     /* By serial and piece: those whose threads need no putting to sleep. */
     struct nc_kernel_plan *kernel;
     struct nc_side_tracks *side_tracks;
 } nc_plan;

@@ -4,8 +4,9 @@
  * they end up with. Those who change after its end are listed again. The SDK's descriptors are all
  * kept, so what they say needs no repeating. */
 #include "cut/plan.h"
+#include "payloads.pb.h"
 
-enum { FULL_TREE = 32 * 1024 };
+enum { FULL_TREE = 32 * 1024, TASK_SLEEPING = 4 };
 
 /* A process tree that is being put together in the plan's scratch buffer. */
 typedef struct {
@@ -206,10 +207,30 @@ void nc_call_roll_of_selection(nc_plan *plan) {
     }
 }
 
-static void carry_end(nc_plan *plan, const nc_task *task, unsigned piece) {
-    if (task->ended_at < plan->window->bounds[piece])
-        nc_add_at_its_time(plan, (nc_origin){.time = task->ended_at, .serial = task->ended_by},
-                           piece, NC_CARRY, NC_NO_BYTES);
+/* A birth also makes its thread runnable, and what ended that is not carried. The start says again
+ * what the thread is doing, unless it is asleep. */
+static void put_to_sleep(roll *call, const nc_task *displaced) {
+    nc_plan *plan = call->plan;
+    const int64_t time = displaced->ended_at + 1;
+    if (time == plan->window->bounds[call->piece] ||
+        nc_map_find(&plan->births, displaced->ended_by, call->piece) != NC_NONE)
+        return;
+    nc_map_put(plan->arena, &plan->births, displaced->ended_by, call->piece, 0);
+    nc_buffer *out =
+        begin(call, TracePacket_generic_kernel_task_state_event_tag, displaced->machine, time);
+    nc_put_number(out, GenericKernelTaskStateEvent_tid_tag, (uint64_t)displaced->id);
+    nc_put_number(out, GenericKernelTaskStateEvent_state_tag, TASK_SLEEPING);
+    finish(call);
+}
+
+/* That is its exit, or the birth that took its id. */
+static void carry_end(roll *call, const nc_task *task) {
+    if (task->ended_at >= call->plan->window->bounds[call->piece] || !task->ended_by)
+        return;
+    nc_add_at_its_time(call->plan, (nc_origin){.time = task->ended_at, .serial = task->ended_by},
+                       call->piece, NC_CARRY, NC_NO_BYTES);
+    if (!task->has_ended)
+        put_to_sleep(call, task);
 }
 
 bool nc_introduce_thread(nc_plan *plan, uint32_t index, unsigned piece) {
@@ -237,10 +258,10 @@ bool nc_introduce_thread(nc_plan *plan, uint32_t index, unsigned piece) {
         list_process(&call, thread->process, first_moment_of(process));
     list_thread(&call, index, thread->process, first_moment_of(task));
     finish(&call);
-    plan->scratch = callers;
     if (is_outdated)
-        carry_end(plan, task, piece);
+        carry_end(&call, task);
     if (is_outdated && process)
-        carry_end(plan, process, piece);
+        carry_end(&call, process);
+    plan->scratch = callers;
     return is_outdated;
 }

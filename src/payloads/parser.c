@@ -110,16 +110,18 @@ void nc_parse_entry(nc_parser *parser, const nc_entry *entry) {
 }
 
 /* With nothing wanted but the span, a simple event is its time and no more, and any other with no
- * duration matters only outside the span so far. Returns the index of the first that needs more. */
+ * duration matters only outside the span so far, or to a check, since it may be refused. Returns
+ * the index of the first that needs more. */
 static size_t add_plain_times(nc_parser *parser, const nc_run *run, size_t at) {
+    const bool checks = nc_wants(parser, NC_WANTS_SOUNDNESS);
     nc_span span = parser->events_span;
     int64_t latest = parser->latest;
     for (; at < run->count; at++) {
         const nc_plain *plain = &run->packets[at];
         const nc_event_shape *event = &plain->shape->event;
         if (NC_UNLIKELY(!event->is_simple) &&
-            (!plain->shape->is_bare_event || event->has_duration || plain->time < span.first ||
-             plain->time > span.last))
+            (checks || !plain->shape->is_bare_event || event->has_duration ||
+             plain->time < span.first || plain->time > span.last))
             break;
         if (NC_UNLIKELY(plain->time < span.first) && nc_role_of(event) == NC_ITEM_IS_EVENT)
             span.first = plain->time;

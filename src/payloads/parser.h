@@ -22,7 +22,7 @@ enum {
     NC_WANTS_TO_WRITE = 1 << 8,
     NC_WANTS_BINARIES = 1 << 9,
     NC_WANTS_WAKINGS = 1 << 10,
-    NC_WANTS_SOUNDNESS = 1 << 11,  /* Only that damage inside ftrace is noted, as it is with any. */
+    NC_WANTS_SOUNDNESS = 1 << 11,  /* Only that damage in ftrace and refused events are noted. */
     NC_WANTS_ONLY_OWNED = 1 << 12, /* Of counters, only those of a thread or a process. */
     NC_WANTS_LIKENESS = 1 << 13,
     NC_WANTS_READINGS = 1 << 14, /* GPUs' values and samples, for the parser's `watch`. */

@@ -261,7 +261,7 @@ static uint32_t list_of(uint64_t serial) {
     return nc_index_of(serial) >> NC_POSITION_BITS;
 }
 
-static uint32_t place_of(uint64_t serial) {
+static uint32_t position_of(uint64_t serial) {
     return nc_index_of(serial) & ((1U << NC_POSITION_BITS) - 1);
 }
 
@@ -274,7 +274,7 @@ static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
         uint64_t serial = (uint64_t)selection->next->serial;
         if (nc_ordinal_of(serial) < ordinal)
             continue;
-        uint32_t list = list_of(serial), site = place_of(serial);
+        uint32_t list = list_of(serial), site = position_of(serial);
         uint32_t given = selection->next->ruling;
         uint8_t ruled =
             (uint8_t)(given < WITH_CHAIN ? given : ruling_on_chain(selection, given - WITH_CHAIN));
@@ -286,7 +286,7 @@ static void load_verdicts(nc_selection *selection, uint64_t ordinal) {
 static ruling ruling_on(nc_selection *selection, uint64_t serial) {
     if (nc_ordinal_of(serial) != selection->ordinal)
         load_verdicts(selection, nc_ordinal_of(serial));
-    uint32_t list = list_of(serial), site = place_of(serial);
+    uint32_t list = list_of(serial), site = position_of(serial);
     return site < selection->lists[list].count ? selection->lists[list].at[site] : NO_VERDICT;
 }
 
