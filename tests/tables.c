@@ -84,6 +84,29 @@ static void the_sorter_is_stable_however_much_it_spills(void **state) {
     }
 }
 
+static void the_runs_of_a_merge_share_their_memory(void **state) {
+    (void)state;
+    enum { RUNS = 15 };
+    nc_faults faults = {0};
+    nc_arena arena, spilled;
+    nc_arena_init(&arena, memory[0], 32 * NC_MIB, &faults, 0, "bytes");
+    nc_arena_init(&spilled, memory[1], sizeof memory[1], &faults, 0, "bytes");
+    nc_spill spill = {.scratch = &(normclock_scratch){0}, .arena = &spilled};
+    nc_sorter sorter;
+    nc_sorter_init(&sorter, &arena, &spill);
+    int64_t count = 0;
+    for (; sorter.runs.count < RUNS; count++)
+        nc_sorter_put(&sorter, &(record){.key = count}, sizeof(record), NC_NO_BYTES);
+    const size_t before = arena.used;
+    nc_sorter_rewind(&sorter);
+    while (nc_sorter_next(&sorter))
+        count--;
+    assert_int_equal(count, 0);
+    assert_in_range(arena.used - before, 1, 3 * sorter.buffer_limit);
+    nc_arena_release(&arena);
+    nc_arena_release(&spilled);
+}
+
 static void a_tape_gives_back_its_records_in_order(void **state) {
     (void)state;
     enum { RECORDS = 30000 };
@@ -181,6 +204,7 @@ static void patterns_match_as_in_the_c_library(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sorter_is_stable_however_much_it_spills),
+        cmocka_unit_test(the_runs_of_a_merge_share_their_memory),
         cmocka_unit_test(a_tape_gives_back_its_records_in_order),
         cmocka_unit_test(reals_print_as_in_the_c_library),
         cmocka_unit_test(a_map_finds_what_is_left_after_removals),

@@ -6,6 +6,7 @@ enum {
     SMALLEST_RECORD = 16,
     SMALLEST_MERGE = 4,
     LARGEST_MERGE = 512,
+    SMALLEST_READ = 1024,
     READ_AHEAD = 192,
     RECORDS_AHEAD = 16
 };
@@ -73,6 +74,14 @@ static bool gather(const nc_sorter *sorter, nc_run_reader *reader, nc_sorter_cur
     return true;
 }
 
+/* The runs of a merge share as much memory as the buffer has, however many they are. */
+static size_t read_size_of(const nc_sorter *sorter) {
+    size_t size = NC_SPILL_BLOCK;
+    while (size > SMALLEST_READ && size > sorter->buffer_limit / sorter->cursors.count)
+        size /= 2;
+    return size;
+}
+
 /* False at the end of the cursor's records. */
 static bool load_record(nc_sorter *sorter, nc_sorter_cursor *cursor, uint32_t index) {
     if (sorter->first_run + index == sorter->runs.count)
@@ -83,13 +92,19 @@ static bool load_record(nc_sorter *sorter, nc_sorter_cursor *cursor, uint32_t in
         size_t left = (size_t)(cursor->end - cursor->at);
         if (reader->loaded == run->blocks.count)
             return false;
-        const nc_spilled block = run->blocks.at[reader->loaded++];
-        const size_t size = block.size;
+        const nc_spilled block = run->blocks.at[reader->loaded];
+        const size_t size = NC_MIN(block.size - reader->loaded_of_next, read_size_of(sorter));
         if (left > 0 && cursor->at != reader->memory.at)
             memmove(reader->memory.at, cursor->at, left);
         reader->memory.count = (uint32_t)left;
         NC_ROOM(sorter->arena, reader->memory, left + size + NC_RECORD_SLACK);
-        nc_spill_get(sorter->spill, block.number, reader->memory.at + left, size);
+        nc_spill_get_part(sorter->spill, block.number, reader->loaded_of_next,
+                          reader->memory.at + left, size);
+        reader->loaded_of_next += (uint32_t)size;
+        if (reader->loaded_of_next == block.size) {
+            reader->loaded++;
+            reader->loaded_of_next = 0;
+        }
         cursor->at = reader->memory.at;
         cursor->end = cursor->at + left + size;
     }
@@ -184,7 +199,8 @@ static void add_run_cursors(nc_sorter *sorter, uint32_t first) {
     sorter->first_run = first;
     sorter->cursors.count = 0;
     for (uint32_t run = first; run < sorter->runs.count; run++) {
-        NC_SLOT(sorter->arena, sorter->readers, sorter->cursors.count)->loaded = 0;
+        nc_run_reader *reader = NC_SLOT(sorter->arena, sorter->readers, sorter->cursors.count);
+        reader->loaded = reader->loaded_of_next = 0;
         *NC_PUSH(sorter->arena, sorter->cursors) = (nc_sorter_cursor){0};
     }
 }
@@ -271,7 +287,7 @@ static void release_runs(nc_sorter *sorter, uint32_t first) {
     }
 }
 
-/* Reading takes a block of memory for each run, so enough runs of one size become one. */
+/* Reading takes memory for each run, so enough runs of one size become one. */
 static void keep_runs_few(nc_sorter *sorter) {
     size_t room = 2 * (sorter->arena->size / SHARE_OF_ARENA) / NC_SPILL_BLOCK;
     uint32_t most = (uint32_t)NC_MIN(NC_MAX(room, SMALLEST_MERGE), LARGEST_MERGE);

@@ -17,8 +17,9 @@ typedef struct {
 } nc_sorter_cursor;
 
 typedef struct {
-    nc_blob memory;  /* The run's current block, after what was left of the one before. */
-    uint32_t loaded; /* In blocks; of the buffer, in records. */
+    nc_blob memory;          /* The run's current part, after what was left of the one before. */
+    uint32_t loaded;         /* In whole blocks; of the buffer, in records. */
+    uint32_t loaded_of_next; /* In bytes. */
 } nc_run_reader;
 
 typedef struct {

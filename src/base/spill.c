@@ -25,11 +25,11 @@ uint32_t nc_spill_put(nc_spill *spill, nc_bytes bytes) {
     return block;
 }
 
-void nc_spill_get(nc_spill *spill, uint32_t block, void *to, size_t size) {
+void nc_spill_get_part(nc_spill *spill, uint32_t block, size_t skipped, void *to, size_t size) {
     const normclock_scratch *scratch = spill->scratch;
     if (!scratch->write)
-        memcpy(to, spill->in_arena.at[block].at, size);
-    else if (!scratch->read(scratch->context, offset_of(block), to, size))
+        memcpy(to, spill->in_arena.at[block].at + skipped, size);
+    else if (!scratch->read(scratch->context, offset_of(block) + skipped, to, size))
         nc_fail(spill->arena->faults, NORMCLOCK_WRITE_FAILED, "scratch space could not be read");
 }
 

@@ -23,7 +23,11 @@ typedef struct {
 /* Keeps up to NC_SPILL_BLOCK bytes, and returns the number to ask for them by. */
 uint32_t nc_spill_put(nc_spill *spill, nc_bytes bytes);
 
-/* Reads the first `size` bytes of a block, which stays. */
-void nc_spill_get(nc_spill *spill, uint32_t block, void *to, size_t size);
+/* Reads `size` bytes of a block, after the first `skipped`. The block stays. */
+void nc_spill_get_part(nc_spill *spill, uint32_t block, size_t skipped, void *to, size_t size);
+
+NC_INLINE void nc_spill_get(nc_spill *spill, uint32_t block, void *to, size_t size) {
+    nc_spill_get_part(spill, block, 0, to, size);
+}
 
 void nc_spill_release(nc_spill *spill, uint32_t block);
