@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from run import Command, Subject
+
 TARGETS = {
     "deflate containers: × zlib's inflate": 3,
     "a gzip file: × gzip -dc": 4,
@@ -19,7 +21,6 @@ CONTAINERS, GZIP, ZSTD, OUTPUT, MERGE = TARGETS
 SHAPES = ["chrome", "sdk", "ftrace", "compressed"]
 LARGEST = 200_000_000  # gzip takes minutes over more, and the ratios stay the same.
 RUNS = 5
-Command = list[str | Path]
 
 
 def ratio(peer: Command, ours: Command, made: Path) -> float:
@@ -40,16 +41,18 @@ def seconds(command: Command) -> float:
 
 def cells(build: Path, trace: Path, folder: Path) -> Iterator[tuple[str, float]]:
     ours, made, packed = build / "normclock", folder / "made", folder / "packed"
-    inflate: Command = [build / "bench/library", "inflate", trace]
-    inflating = min(float(subprocess.check_output(inflate)) for _ in range(RUNS))
-    if inflating > trace.stat().st_size / 200e6:  # Far longer than a walk over its packets.
+    if Subject(build, trace, 1).facts("--summary=json")["bytes"] > trace.stat().st_size:
+        inflate: Command = [build / "bench/library", "inflate", trace]
+        inflating = min(float(subprocess.check_output(inflate)) for _ in range(RUNS))
         yield CONTAINERS, inflating / min(seconds([ours, trace]) for _ in range(RUNS))
         return
     for row, codec in (GZIP, "gzip"), (ZSTD, "zstd"):
         with packed.open("wb") as file:
             subprocess.run([codec, "-c", trace], stdout=file, check=True)
         yield row, ratio([codec, "-dc", packed], [ours, packed], made)
-    yield OUTPUT, ratio(["cp", "--reflink=never", trace, made], [ours, trace, "-o", made], made)
+    yield OUTPUT, ratio(
+        ["cp", "--reflink=never", trace, made], [ours, trace, "-o", made], made
+    )
     yield MERGE, ratio(["md5sum", trace, trace], [ours, trace, trace], made)
 
 
@@ -57,7 +60,9 @@ def traces(build: Path, sizes: list[int], folder: Path) -> Iterator[tuple[str, P
     size = min(max(sizes, default=0), LARGEST)
     for shape in SHAPES if size else []:
         with (folder / "trace").open("wb") as file:
-            subprocess.run([build / "bench/generate", shape, str(size)], stdout=file, check=True)
+            subprocess.run(
+                [build / "bench/generate", shape, str(size)], stdout=file, check=True
+            )
         yield f"{shape} {size / 1e6:g} MB", folder / "trace"
 
 
@@ -79,7 +84,8 @@ def main() -> None:
     print("|---|--:|" + "--:|" * len(columns))
     for row, target in TARGETS.items():
         figures = (
-            f"{column[row]:.2f} |" if row in column else "- |" for column in columns.values()
+            f"{column[row]:.2f} |" if row in column else "- |"
+            for column in columns.values()
         )
         print(f"| {row} | {target} |", *figures)
 
