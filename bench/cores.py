@@ -50,9 +50,7 @@ def cells(build: Path, trace: Path, folder: Path) -> Iterator[tuple[str, float]]
         with packed.open("wb") as file:
             subprocess.run([codec, "-c", trace], stdout=file, check=True)
         yield row, ratio([codec, "-dc", packed], [ours, packed], made)
-    yield OUTPUT, ratio(
-        ["cp", "--reflink=never", trace, made], [ours, trace, "-o", made], made
-    )
+    yield OUTPUT, ratio(["cp", "--reflink=never", trace, made], [ours, trace, "-o", made], made)
     yield MERGE, ratio(["md5sum", trace, trace], [ours, trace, trace], made)
 
 
@@ -60,9 +58,7 @@ def traces(build: Path, sizes: list[int], folder: Path) -> Iterator[tuple[str, P
     size = min(max(sizes, default=0), LARGEST)
     for shape in SHAPES if size else []:
         with (folder / "trace").open("wb") as file:
-            subprocess.run(
-                [build / "bench/generate", shape, str(size)], stdout=file, check=True
-            )
+            subprocess.run([build / "bench/generate", shape, str(size)], stdout=file, check=True)
         yield f"{shape} {size / 1e6:g} MB", folder / "trace"
 
 
@@ -84,8 +80,7 @@ def main() -> None:
     print("|---|--:|" + "--:|" * len(columns))
     for row, target in TARGETS.items():
         figures = (
-            f"{column[row]:.2f} |" if row in column else "- |"
-            for column in columns.values()
+            f"{column[row]:.2f} |" if row in column else "- |" for column in columns.values()
         )
         print(f"| {row} | {target} |", *figures)
 

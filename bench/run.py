@@ -16,9 +16,7 @@ LIFELIKE = "chrome sdk annotations ring machine ftrace global rails compressed".
 EXTREME = ["strangers", "sequences", "snapshots"]
 HUGE_SHAPES = ["chrome", "sdk", "ftrace", "compressed", "sequences", "snapshots"]
 SMALLEST_JUDGED = 1_000_000  # Below this, a run is mostly the start of a process.
-SLOW_PEER_LIMIT = (
-    500_000_000  # gzip and the trace processor would take minutes beyond this.
-)
+SLOW_PEER_LIMIT = 500_000_000  # gzip and the trace processor would take minutes beyond this.
 MODES: dict[str, list[str]] = {
     "filter": [],
     "portable": [],
@@ -42,9 +40,7 @@ class Subject:
     trace: Path
     runs: int
 
-    def seconds(
-        self, command: Command, cores: int = 1, **variables: str
-    ) -> float | None:
+    def seconds(self, command: Command, cores: int = 1, **variables: str) -> float | None:
         """The best of several runs, or None if the command cannot do this trace."""
         best = float("inf")
         os.sched_setaffinity(0, CORES[-cores:])
@@ -67,18 +63,14 @@ class Subject:
     def in_memory(self, mode: str, **variables: str) -> float | None:
         command: Command = [self.build / "bench/library", mode, self.trace]
         runs = [
-            subprocess.run(
-                command, capture_output=True, env={**os.environ, **variables}
-            )
+            subprocess.run(command, capture_output=True, env={**os.environ, **variables})
             for _ in range(self.runs)
         ]
         return None if runs[0].returncode else min(float(run.stdout) for run in runs)
 
     def peak_mib(self, command: Command) -> float:
         done = subprocess.run(
-            ["time", "-f", "%M", *command],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
+            ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
         return int(done.stderr.split()[-1]) / 1024
 
@@ -126,16 +118,8 @@ class Column:
 
 def column_for(subject: Subject, name: str, shape: str) -> Column:
     summary, check = subject.facts("--summary=json"), subject.facts("--check=json")
-    ftrace = sum(
-        each["bytes"]
-        for each in summary["sources"]
-        if each["name"].startswith("ftrace")
-    )
-    others = sum(
-        each["packets"]
-        for each in check["clocks"]
-        if each["id"] != check["output_clock"]
-    )
+    ftrace = sum(each["bytes"] for each in summary["sources"] if each["name"].startswith("ftrace"))
+    others = sum(each["packets"] for each in check["clocks"] if each["id"] != check["output_clock"])
     size = subject.trace.stat().st_size
     return Column(
         name,
@@ -150,19 +134,9 @@ def column_for(subject: Subject, name: str, shape: str) -> Column:
 
 # What is measured, in which mode, on which traces, and the least speed in multiples of md5sum.
 TARGETS: list[tuple[str, str, Callable[[Column], bool], float]] = [
-    (
-        "the filter, uncompressed",
-        "filter",
-        lambda c: c.is_plain and not c.moves_ftrace,
-        4,
-    ),
+    ("the filter, uncompressed", "filter", lambda c: c.is_plain and not c.moves_ftrace, 4),
     ("- a wrapped ring buffer", "filter", lambda c: c.shape == "ring", 4),
-    (
-        "- packets of many sizes, with annotations",
-        "filter",
-        lambda c: c.shape == "annotations",
-        4,
-    ),
+    ("- packets of many sizes, with annotations", "filter", lambda c: c.shape == "annotations", 4),
     ("- another machine's packets", "filter", lambda c: c.shape == "machine", 4),
     (
         "ftrace that needs no change",
@@ -183,29 +157,22 @@ TARGETS: list[tuple[str, str, Callable[[Column], bool], float]] = [
 ]
 
 
-def worst_cases(
-    columns: list[Column],
-) -> Iterator[tuple[str, float, tuple[float, str] | None]]:
+def worst_cases(columns: list[Column]) -> Iterator[tuple[str, float, tuple[float, str] | None]]:
     for label, mode, applies, target in TARGETS:
-        speeds = [
-            (column.speed(mode), column.name) for column in columns if applies(column)
-        ]
+        speeds = [(column.speed(mode), column.name) for column in columns if applies(column)]
         yield label, target, min(speeds, default=None)
     pairs = [
         (other.speed("filter") / host.speed("filter"), other.name)
         for host in columns
         for other in columns
-        if (host.shape, other.shape) == ("chrome", "machine")
-        and round(other.size / host.size) == 1
+        if (host.shape, other.shape) == ("chrome", "machine") and round(other.size / host.size) == 1
     ]
     yield "another machine's packets: × the host's", 1, min(pairs, default=None)
 
 
 def print_targets(columns: list[Column]) -> None:
     print("| One core, × md5sum | Worst | On | Target | |\n|---|--:|---|--:|---|")
-    for label, target, worst in worst_cases(
-        [c for c in columns if c.size >= SMALLEST_JUDGED]
-    ):
+    for label, target, worst in worst_cases([c for c in columns if c.size >= SMALLEST_JUDGED]):
         if worst:
             verdict = "met" if worst[0] >= target else "NOT MET"
             print(f"| {label} | {worst[0]:.2f} | {worst[1]} | {target} | {verdict} |")
@@ -226,21 +193,15 @@ def mode_cells(subject: Subject, md5sum: float | None) -> Iterator[tuple[str, st
             subject.trace,
         ]
         variables = {"NORMCLOCK_PORTABLE": "1"} if mode == "portable" else {}
-        yield f"{mode}: × md5sum", ratio(
-            md5sum, subject.seconds(command, 1, **variables)
-        )
-        yield f"{mode}: library × md5sum", ratio(
-            md5sum, subject.in_memory(mode, **window)
-        )
+        yield f"{mode}: × md5sum", ratio(md5sum, subject.seconds(command, 1, **variables))
+        yield f"{mode}: library × md5sum", ratio(md5sum, subject.in_memory(mode, **window))
         yield f"{mode}: peak MiB", f"{subject.peak_mib(command):.1f}"
 
 
 def slow_peer_cells(subject: Subject, ours: float | None) -> Iterator[tuple[str, str]]:
     once = Subject(subject.build, subject.trace, max(1, subject.runs // 4))
     through_gzip = '"$0" -q "$1" | gzip'
-    seconds, size = once.seconds(once.piped(through_gzip), 2), once.size_of(
-        through_gzip
-    )
+    seconds, size = once.seconds(once.piped(through_gzip), 2), once.size_of(through_gzip)
     for codec in ("gzip", "zstd"):
         script = f'"$0" -q -z {codec} "$1"'
         yield f"-z {codec}: × gzip", ratio(seconds, once.seconds(once.piped(script), 2))
@@ -261,9 +222,7 @@ def cells(subject: Subject, expansion: float) -> Iterator[tuple[str, str]]:
     yield "bytes once decompressed: × the file's", f"{expansion:.2f}"
     yield from mode_cells(subject, md5sum and md5sum * expansion)
     pipes = [subject.piped(f'cat "$1" | {middle} | cat') for middle in ("cat", '"$0"')]
-    yield "in a pipe: × cat", ratio(
-        subject.seconds(pipes[0], 2), subject.seconds(pipes[1], 2)
-    )
+    yield "in a pipe: × cat", ratio(subject.seconds(pipes[0], 2), subject.seconds(pipes[1], 2))
     if expansion > 1:  # Containers, which the two peers do not open.
         yield "filter: × zlib's inflate", ratio(subject.in_memory("inflate"), ours)
     elif size <= SLOW_PEER_LIMIT:
@@ -297,26 +256,14 @@ def main() -> None:
     parser.add_argument("traces", type=Path, nargs="*")
     arguments = parser.parse_args()
     build, columns = arguments.build, []
-    for name, shape, trace in traces(
-        build, arguments.shapes, arguments.sizes, arguments.traces
-    ):
+    for name, shape, trace in traces(build, arguments.shapes, arguments.sizes, arguments.traces):
         size = trace.stat().st_size
         runs = 8 if size < SMALLEST_JUDGED else 3 if size <= SLOW_PEER_LIMIT else 1
         columns.append(column_for(Subject(build, trace, runs), name, shape))
-    print(
-        "| |",
-        " | ".join(column.name for column in columns),
-        "|\n|---|" + "--:|" * len(columns),
-    )
+    print("| |", " | ".join(column.name for column in columns), "|\n|---|" + "--:|" * len(columns))
     for row in dict.fromkeys(row for column in columns for row in column.cells):
-        print(
-            f"| {row} |",
-            " | ".join(column.cells.get(row, "-") for column in columns),
-            "|",
-        )
-    print(
-        "\nFor compressed input, a mode's ratio is to md5sum of the decompressed bytes.\n"
-    )
+        print(f"| {row} |", " | ".join(column.cells.get(row, "-") for column in columns), "|")
+    print("\nFor compressed input, a mode's ratio is to md5sum of the decompressed bytes.\n")
     print_targets(columns)
     print()
     for count in ("1", "1024", "100000"):
